@@ -1,0 +1,57 @@
+version: "2"
+run:
+  build-tags: [sqlite_fts5]
+  allow-parallel-runners: true
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, misspell, nilerr, nolintlint, rowserrcheck, unconvert, unparam, usestdlibvars, usetesting]
+  exclusions:
+    generated: strict
+    presets: [std-error-handling]
+  settings:
+    # A package imports only from lower layers (docs/architecture.md). Tests may wire any layers together.
+    depguard:
+      rules:
+        layer-0:
+          files: ["**/internal/analysis/*.go", "**/internal/weburl/*.go", "**/internal/zfile/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/muster-search/muster, desc: layer 0 imports nothing of Muster}
+        layer-1:
+          list-mode: lax
+          files: ["**/internal/sqlite/*.go", "**/internal/query/*.go", "**/internal/rank/*.go", "**/internal/extract/*.go", "!$test"]
+          allow:
+            - github.com/muster-search/muster/proto
+            - github.com/muster-search/muster/internal/clusterpb
+            - github.com/muster-search/muster/internal/analysis
+            - github.com/muster-search/muster/internal/weburl
+            - github.com/muster-search/muster/internal/zfile
+          deny:
+            - {pkg: github.com/muster-search/muster, desc: layer 1 imports only layer 0}
+        layer-2:
+          files: ["**/catalog/**", "**/internal/shard/*.go", "**/internal/cluster/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/muster-search/muster/internal/publish, desc: a higher layer}
+        below-the-roles:
+          files: ["**/catalog/**", "**/internal/shard/*.go", "**/internal/cluster/*.go", "**/internal/publish/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/muster-search/muster/distributor, desc: a higher layer}
+            - {pkg: github.com/muster-search/muster/shardd, desc: a higher layer}
+            - {pkg: github.com/muster-search/muster/crawlerd, desc: a higher layer}
+            - {pkg: github.com/muster-search/muster/internal/allinone, desc: a higher layer}
+        distributor:
+          files: ["**/distributor/**", "!$test"]
+          deny:
+            - {pkg: github.com/muster-search/muster/shardd, desc: roles meet only through proto}
+            - {pkg: github.com/muster-search/muster/crawlerd, desc: roles meet only through proto}
+        shardd:
+          files: ["**/shardd/**", "!$test"]
+          deny:
+            - {pkg: github.com/muster-search/muster/distributor, desc: roles meet only through proto}
+            - {pkg: github.com/muster-search/muster/crawlerd, desc: roles meet only through proto}
+        crawlerd:
+          files: ["**/crawlerd/**", "!$test"]
+          deny:
+            - {pkg: github.com/muster-search/muster/distributor, desc: roles meet only through proto}
+            - {pkg: github.com/muster-search/muster/shardd, desc: roles meet only through proto}
+formatters:
+  enable: [gofmt]
