@@ -30,8 +30,11 @@ const (
 	CrawlState_CRAWL_STATE_QUEUED      CrawlState = 1
 	CrawlState_CRAWL_STATE_RUNNING     CrawlState = 2
 	// The crawl has ended and all that it found is published.
-	CrawlState_CRAWL_STATE_DONE   CrawlState = 3
-	CrawlState_CRAWL_STATE_FAILED CrawlState = 4
+	CrawlState_CRAWL_STATE_DONE CrawlState = 3
+	// The crawl has ended early or found too little, and no page has left the index.
+	CrawlState_CRAWL_STATE_FAILED    CrawlState = 4
+	CrawlState_CRAWL_STATE_PAUSED    CrawlState = 5
+	CrawlState_CRAWL_STATE_CANCELLED CrawlState = 6
 )
 
 // Enum value maps for CrawlState.
@@ -42,6 +45,8 @@ var (
 		2: "CRAWL_STATE_RUNNING",
 		3: "CRAWL_STATE_DONE",
 		4: "CRAWL_STATE_FAILED",
+		5: "CRAWL_STATE_PAUSED",
+		6: "CRAWL_STATE_CANCELLED",
 	}
 	CrawlState_value = map[string]int32{
 		"CRAWL_STATE_UNSPECIFIED": 0,
@@ -49,6 +54,8 @@ var (
 		"CRAWL_STATE_RUNNING":     2,
 		"CRAWL_STATE_DONE":        3,
 		"CRAWL_STATE_FAILED":      4,
+		"CRAWL_STATE_PAUSED":      5,
+		"CRAWL_STATE_CANCELLED":   6,
 	}
 )
 
@@ -79,13 +86,190 @@ func (CrawlState) EnumDescriptor() ([]byte, []int) {
 	return file_muster_v1_crawl_proto_rawDescGZIP(), []int{0}
 }
 
+// Outcome is what came of a URL.
+type Outcome int32
+
+const (
+	// Not dealt with yet.
+	Outcome_OUTCOME_UNSPECIFIED Outcome = 0
+	Outcome_OUTCOME_INDEXED     Outcome = 1
+	// Read as a sitemap or feed.
+	Outcome_OUTCOME_SITEMAP  Outcome = 2
+	Outcome_OUTCOME_REDIRECT Outcome = 3
+	// The page names another as canonical.
+	Outcome_OUTCOME_CANONICAL Outcome = 4
+	Outcome_OUTCOME_DUPLICATE Outcome = 5
+	// A robots meta tag or X-Robots-Tag forbids indexing.
+	Outcome_OUTCOME_NOINDEX Outcome = 6
+	// robots.txt forbids fetching.
+	Outcome_OUTCOME_ROBOTS Outcome = 7
+	// The domain's include or exclude rules leave it out.
+	Outcome_OUTCOME_EXCLUDED Outcome = 8
+	Outcome_OUTCOME_TRAP     Outcome = 9
+	// Past a limit on size, length, depth, redirects or pages.
+	Outcome_OUTCOME_OVER_LIMIT       Outcome = 10
+	Outcome_OUTCOME_UNSUPPORTED_TYPE Outcome = 11
+	// The document is damaged, locked or empty.
+	Outcome_OUTCOME_UNREADABLE Outcome = 12
+	// Status 404 or 410.
+	Outcome_OUTCOME_NOT_FOUND Outcome = 13
+	// An error page with status 200.
+	Outcome_OUTCOME_SOFT_404 Outcome = 14
+	// Any other status that will not pass by itself, such as 403.
+	Outcome_OUTCOME_REFUSED Outcome = 15
+	// Status 408, 429 or 5xx.
+	Outcome_OUTCOME_SERVER_ERROR Outcome = 16
+	// No whole answer came.
+	Outcome_OUTCOME_NETWORK_ERROR Outcome = 17
+)
+
+// Enum value maps for Outcome.
+var (
+	Outcome_name = map[int32]string{
+		0:  "OUTCOME_UNSPECIFIED",
+		1:  "OUTCOME_INDEXED",
+		2:  "OUTCOME_SITEMAP",
+		3:  "OUTCOME_REDIRECT",
+		4:  "OUTCOME_CANONICAL",
+		5:  "OUTCOME_DUPLICATE",
+		6:  "OUTCOME_NOINDEX",
+		7:  "OUTCOME_ROBOTS",
+		8:  "OUTCOME_EXCLUDED",
+		9:  "OUTCOME_TRAP",
+		10: "OUTCOME_OVER_LIMIT",
+		11: "OUTCOME_UNSUPPORTED_TYPE",
+		12: "OUTCOME_UNREADABLE",
+		13: "OUTCOME_NOT_FOUND",
+		14: "OUTCOME_SOFT_404",
+		15: "OUTCOME_REFUSED",
+		16: "OUTCOME_SERVER_ERROR",
+		17: "OUTCOME_NETWORK_ERROR",
+	}
+	Outcome_value = map[string]int32{
+		"OUTCOME_UNSPECIFIED":      0,
+		"OUTCOME_INDEXED":          1,
+		"OUTCOME_SITEMAP":          2,
+		"OUTCOME_REDIRECT":         3,
+		"OUTCOME_CANONICAL":        4,
+		"OUTCOME_DUPLICATE":        5,
+		"OUTCOME_NOINDEX":          6,
+		"OUTCOME_ROBOTS":           7,
+		"OUTCOME_EXCLUDED":         8,
+		"OUTCOME_TRAP":             9,
+		"OUTCOME_OVER_LIMIT":       10,
+		"OUTCOME_UNSUPPORTED_TYPE": 11,
+		"OUTCOME_UNREADABLE":       12,
+		"OUTCOME_NOT_FOUND":        13,
+		"OUTCOME_SOFT_404":         14,
+		"OUTCOME_REFUSED":          15,
+		"OUTCOME_SERVER_ERROR":     16,
+		"OUTCOME_NETWORK_ERROR":    17,
+	}
+)
+
+func (x Outcome) Enum() *Outcome {
+	p := new(Outcome)
+	*p = x
+	return p
+}
+
+func (x Outcome) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Outcome) Descriptor() protoreflect.EnumDescriptor {
+	return file_muster_v1_crawl_proto_enumTypes[1].Descriptor()
+}
+
+func (Outcome) Type() protoreflect.EnumType {
+	return &file_muster_v1_crawl_proto_enumTypes[1]
+}
+
+func (x Outcome) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Outcome.Descriptor instead.
+func (Outcome) EnumDescriptor() ([]byte, []int) {
+	return file_muster_v1_crawl_proto_rawDescGZIP(), []int{1}
+}
+
+type CrawlAction int32
+
+const (
+	CrawlAction_CRAWL_ACTION_UNSPECIFIED CrawlAction = 0
+	CrawlAction_CRAWL_ACTION_PAUSE       CrawlAction = 1
+	CrawlAction_CRAWL_ACTION_RESUME      CrawlAction = 2
+	CrawlAction_CRAWL_ACTION_CANCEL      CrawlAction = 3
+)
+
+// Enum value maps for CrawlAction.
+var (
+	CrawlAction_name = map[int32]string{
+		0: "CRAWL_ACTION_UNSPECIFIED",
+		1: "CRAWL_ACTION_PAUSE",
+		2: "CRAWL_ACTION_RESUME",
+		3: "CRAWL_ACTION_CANCEL",
+	}
+	CrawlAction_value = map[string]int32{
+		"CRAWL_ACTION_UNSPECIFIED": 0,
+		"CRAWL_ACTION_PAUSE":       1,
+		"CRAWL_ACTION_RESUME":      2,
+		"CRAWL_ACTION_CANCEL":      3,
+	}
+)
+
+func (x CrawlAction) Enum() *CrawlAction {
+	p := new(CrawlAction)
+	*p = x
+	return p
+}
+
+func (x CrawlAction) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (CrawlAction) Descriptor() protoreflect.EnumDescriptor {
+	return file_muster_v1_crawl_proto_enumTypes[2].Descriptor()
+}
+
+func (CrawlAction) Type() protoreflect.EnumType {
+	return &file_muster_v1_crawl_proto_enumTypes[2]
+}
+
+func (x CrawlAction) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use CrawlAction.Descriptor instead.
+func (CrawlAction) EnumDescriptor() ([]byte, []int) {
+	return file_muster_v1_crawl_proto_rawDescGZIP(), []int{2}
+}
+
 // CrawlSettings are an operator's choices for one domain. Unset fields take the crawler's defaults.
 type CrawlSettings struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Where a crawl starts. A domain with none is never crawled.
 	Seeds []string `protobuf:"bytes,1,rep,name=seeds,proto3" json:"seeds,omitempty"`
 	// Least time between requests to the host; robots.txt may lengthen it.
-	Delay         *durationpb.Duration `protobuf:"bytes,2,opt,name=delay,proto3" json:"delay,omitempty"`
+	Delay *durationpb.Duration `protobuf:"bytes,2,opt,name=delay,proto3" json:"delay,omitempty"`
+	// If there are any, only seeds and URLs that match one are fetched. A pattern is matched against the start of
+	// the path and query, as in robots.txt: `*` is any text, and a final `$` is the end.
+	Include []string `protobuf:"bytes,3,rep,name=include,proto3" json:"include,omitempty"`
+	// URLs that match one of these patterns are not fetched.
+	Exclude []string `protobuf:"bytes,4,rep,name=exclude,proto3" json:"exclude,omitempty"`
+	// Sitemaps and feeds on the domain, beside those that robots.txt names.
+	Sitemaps []string `protobuf:"bytes,5,rep,name=sitemaps,proto3" json:"sitemaps,omitempty"`
+	// Time from the end of one crawl to the start of the next: 7 days by default, never if zero.
+	RecrawlInterval *durationpb.Duration `protobuf:"bytes,6,opt,name=recrawl_interval,json=recrawlInterval,proto3" json:"recrawl_interval,omitempty"`
+	// Time between looks at the sitemaps for new and changed pages: 6 hours by default, never if zero.
+	SitemapInterval *durationpb.Duration `protobuf:"bytes,7,opt,name=sitemap_interval,json=sitemapInterval,proto3" json:"sitemap_interval,omitempty"`
+	// The most pages to index; 2,000,000 by default.
+	MaxPages uint32 `protobuf:"varint,8,opt,name=max_pages,json=maxPages,proto3" json:"max_pages,omitempty"`
+	// The most links to follow from a seed to a page; 1,000 by default.
+	MaxDepth uint32 `protobuf:"varint,9,opt,name=max_depth,json=maxDepth,proto3" json:"max_depth,omitempty"`
+	// The most URLs to fetch of one calendar (200 by default) or one path's query variants (1,000).
+	PatternBudget uint32 `protobuf:"varint,10,opt,name=pattern_budget,json=patternBudget,proto3" json:"pattern_budget,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -134,7 +318,64 @@ func (x *CrawlSettings) GetDelay() *durationpb.Duration {
 	return nil
 }
 
-// Crawl is a domain's latest crawl.
+func (x *CrawlSettings) GetInclude() []string {
+	if x != nil {
+		return x.Include
+	}
+	return nil
+}
+
+func (x *CrawlSettings) GetExclude() []string {
+	if x != nil {
+		return x.Exclude
+	}
+	return nil
+}
+
+func (x *CrawlSettings) GetSitemaps() []string {
+	if x != nil {
+		return x.Sitemaps
+	}
+	return nil
+}
+
+func (x *CrawlSettings) GetRecrawlInterval() *durationpb.Duration {
+	if x != nil {
+		return x.RecrawlInterval
+	}
+	return nil
+}
+
+func (x *CrawlSettings) GetSitemapInterval() *durationpb.Duration {
+	if x != nil {
+		return x.SitemapInterval
+	}
+	return nil
+}
+
+func (x *CrawlSettings) GetMaxPages() uint32 {
+	if x != nil {
+		return x.MaxPages
+	}
+	return 0
+}
+
+func (x *CrawlSettings) GetMaxDepth() uint32 {
+	if x != nil {
+		return x.MaxDepth
+	}
+	return 0
+}
+
+func (x *CrawlSettings) GetPatternBudget() uint32 {
+	if x != nil {
+		return x.PatternBudget
+	}
+	return 0
+}
+
+// Crawl is a domain's latest crawl. One that has ended runs again for a while when there is a URL to refetch,
+// a link from another domain, or a sitemap to poll.
 type Crawl struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Counts the domain's crawls from 1.
@@ -143,9 +384,26 @@ type Crawl struct {
 	// The crawlerd that owns the domain.
 	Crawler   string                 `protobuf:"bytes,3,opt,name=crawler,proto3" json:"crawler,omitempty"`
 	Requested *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=requested,proto3" json:"requested,omitempty"`
-	Finished  *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=finished,proto3" json:"finished,omitempty"`
+	// When the crawl first ended.
+	Finished *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=finished,proto3" json:"finished,omitempty"`
 	// Why the crawl failed, or what the operator should look at.
-	Warning       string `protobuf:"bytes,6,opt,name=warning,proto3" json:"warning,omitempty"`
+	Warning string `protobuf:"bytes,6,opt,name=warning,proto3" json:"warning,omitempty"`
+	// As of the crawl's last end; ListCrawls gives the present figures.
+	Progress *CrawlProgress `protobuf:"bytes,7,opt,name=progress,proto3" json:"progress,omitempty"`
+	// The host has asked, by Retry-After, to be left alone until then.
+	NotBefore *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=not_before,json=notBefore,proto3" json:"not_before,omitempty"`
+	// The Crawl-delay of robots.txt, which binds whichever crawler comes next.
+	RobotsDelay *durationpb.Duration `protobuf:"bytes,9,opt,name=robots_delay,json=robotsDelay,proto3" json:"robots_delay,omitempty"`
+	// When the sitemaps were last due to be polled.
+	Polled *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=polled,proto3" json:"polled,omitempty"`
+	// Publish the result even if most pages have gone.
+	AcceptShrink bool `protobuf:"varint,11,opt,name=accept_shrink,json=acceptShrink,proto3" json:"accept_shrink,omitempty"`
+	// The domain with or without "www." that this one redirects to, and that is crawled in its place.
+	MovedTo string `protobuf:"bytes,12,opt,name=moved_to,json=movedTo,proto3" json:"moved_to,omitempty"`
+	// Counts the times that a crawler has taken the domain. Only the latest claim may publish.
+	Claim uint64 `protobuf:"varint,13,opt,name=claim,proto3" json:"claim,omitempty"`
+	// Counts the deliveries to the domain's inbox. A crawl cannot end with one unread.
+	Deliveries    uint64 `protobuf:"varint,14,opt,name=deliveries,proto3" json:"deliveries,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -222,28 +480,1299 @@ func (x *Crawl) GetWarning() string {
 	return ""
 }
 
+func (x *Crawl) GetProgress() *CrawlProgress {
+	if x != nil {
+		return x.Progress
+	}
+	return nil
+}
+
+func (x *Crawl) GetNotBefore() *timestamppb.Timestamp {
+	if x != nil {
+		return x.NotBefore
+	}
+	return nil
+}
+
+func (x *Crawl) GetRobotsDelay() *durationpb.Duration {
+	if x != nil {
+		return x.RobotsDelay
+	}
+	return nil
+}
+
+func (x *Crawl) GetPolled() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Polled
+	}
+	return nil
+}
+
+func (x *Crawl) GetAcceptShrink() bool {
+	if x != nil {
+		return x.AcceptShrink
+	}
+	return false
+}
+
+func (x *Crawl) GetMovedTo() string {
+	if x != nil {
+		return x.MovedTo
+	}
+	return ""
+}
+
+func (x *Crawl) GetClaim() uint64 {
+	if x != nil {
+		return x.Claim
+	}
+	return 0
+}
+
+func (x *Crawl) GetDeliveries() uint64 {
+	if x != nil {
+		return x.Deliveries
+	}
+	return 0
+}
+
+// CrawlProgress counts a domain's URLs.
+type CrawlProgress struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Still to be dealt with in this crawl.
+	Queued uint32 `protobuf:"varint,1,opt,name=queued,proto3" json:"queued,omitempty"`
+	// Dealt with in this crawl.
+	Visited uint32 `protobuf:"varint,2,opt,name=visited,proto3" json:"visited,omitempty"`
+	// In the index, or about to be.
+	Pages         uint32 `protobuf:"varint,3,opt,name=pages,proto3" json:"pages,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CrawlProgress) Reset() {
+	*x = CrawlProgress{}
+	mi := &file_muster_v1_crawl_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CrawlProgress) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CrawlProgress) ProtoMessage() {}
+
+func (x *CrawlProgress) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_crawl_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CrawlProgress.ProtoReflect.Descriptor instead.
+func (*CrawlProgress) Descriptor() ([]byte, []int) {
+	return file_muster_v1_crawl_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *CrawlProgress) GetQueued() uint32 {
+	if x != nil {
+		return x.Queued
+	}
+	return 0
+}
+
+func (x *CrawlProgress) GetVisited() uint32 {
+	if x != nil {
+		return x.Visited
+	}
+	return 0
+}
+
+func (x *CrawlProgress) GetPages() uint32 {
+	if x != nil {
+		return x.Pages
+	}
+	return 0
+}
+
+// UrlRecord is a guestbook's entry for one URL.
+type UrlRecord struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Url     string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	Outcome Outcome                `protobuf:"varint,2,opt,name=outcome,proto3,enum=muster.v1.Outcome" json:"outcome,omitempty"`
+	// The cause, in words for the site's owner.
+	Detail string `protobuf:"bytes,3,opt,name=detail,proto3" json:"detail,omitempty"`
+	// In the index, or about to be. A page stays there through a passing failure.
+	Indexed bool `protobuf:"varint,4,opt,name=indexed,proto3" json:"indexed,omitempty"`
+	Queued  bool `protobuf:"varint,5,opt,name=queued,proto3" json:"queued,omitempty"`
+	// The last HTTP status, or 0.
+	Status  uint32                 `protobuf:"varint,6,opt,name=status,proto3" json:"status,omitempty"`
+	Fetched *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=fetched,proto3" json:"fetched,omitempty"`
+	// The page or sitemap where the URL was first found.
+	Referrer string `protobuf:"bytes,8,opt,name=referrer,proto3" json:"referrer,omitempty"`
+	// Where a redirect, a canonical link or a duplicate leads.
+	Target        string `protobuf:"bytes,9,opt,name=target,proto3" json:"target,omitempty"`
+	Depth         uint32 `protobuf:"varint,10,opt,name=depth,proto3" json:"depth,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UrlRecord) Reset() {
+	*x = UrlRecord{}
+	mi := &file_muster_v1_crawl_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UrlRecord) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UrlRecord) ProtoMessage() {}
+
+func (x *UrlRecord) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_crawl_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UrlRecord.ProtoReflect.Descriptor instead.
+func (*UrlRecord) Descriptor() ([]byte, []int) {
+	return file_muster_v1_crawl_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *UrlRecord) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *UrlRecord) GetOutcome() Outcome {
+	if x != nil {
+		return x.Outcome
+	}
+	return Outcome_OUTCOME_UNSPECIFIED
+}
+
+func (x *UrlRecord) GetDetail() string {
+	if x != nil {
+		return x.Detail
+	}
+	return ""
+}
+
+func (x *UrlRecord) GetIndexed() bool {
+	if x != nil {
+		return x.Indexed
+	}
+	return false
+}
+
+func (x *UrlRecord) GetQueued() bool {
+	if x != nil {
+		return x.Queued
+	}
+	return false
+}
+
+func (x *UrlRecord) GetStatus() uint32 {
+	if x != nil {
+		return x.Status
+	}
+	return 0
+}
+
+func (x *UrlRecord) GetFetched() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Fetched
+	}
+	return nil
+}
+
+func (x *UrlRecord) GetReferrer() string {
+	if x != nil {
+		return x.Referrer
+	}
+	return ""
+}
+
+func (x *UrlRecord) GetTarget() string {
+	if x != nil {
+		return x.Target
+	}
+	return ""
+}
+
+func (x *UrlRecord) GetDepth() uint32 {
+	if x != nil {
+		return x.Depth
+	}
+	return 0
+}
+
+type DomainCrawl struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Domain        string                 `protobuf:"bytes,1,opt,name=domain,proto3" json:"domain,omitempty"`
+	Crawl         *Crawl                 `protobuf:"bytes,2,opt,name=crawl,proto3" json:"crawl,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DomainCrawl) Reset() {
+	*x = DomainCrawl{}
+	mi := &file_muster_v1_crawl_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DomainCrawl) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DomainCrawl) ProtoMessage() {}
+
+func (x *DomainCrawl) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_crawl_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DomainCrawl.ProtoReflect.Descriptor instead.
+func (*DomainCrawl) Descriptor() ([]byte, []int) {
+	return file_muster_v1_crawl_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *DomainCrawl) GetDomain() string {
+	if x != nil {
+		return x.Domain
+	}
+	return ""
+}
+
+func (x *DomainCrawl) GetCrawl() *Crawl {
+	if x != nil {
+		return x.Crawl
+	}
+	return nil
+}
+
+type StartCrawlRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Agency string                 `protobuf:"bytes,1,opt,name=agency,proto3" json:"agency,omitempty"`
+	// With none, every domain of the agency that has seeds is crawled again.
+	Urls []string `protobuf:"bytes,2,rep,name=urls,proto3" json:"urls,omitempty"`
+	// Publish the result even if most pages have gone.
+	AcceptShrink  bool `protobuf:"varint,3,opt,name=accept_shrink,json=acceptShrink,proto3" json:"accept_shrink,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StartCrawlRequest) Reset() {
+	*x = StartCrawlRequest{}
+	mi := &file_muster_v1_crawl_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StartCrawlRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StartCrawlRequest) ProtoMessage() {}
+
+func (x *StartCrawlRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_crawl_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StartCrawlRequest.ProtoReflect.Descriptor instead.
+func (*StartCrawlRequest) Descriptor() ([]byte, []int) {
+	return file_muster_v1_crawl_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *StartCrawlRequest) GetAgency() string {
+	if x != nil {
+		return x.Agency
+	}
+	return ""
+}
+
+func (x *StartCrawlRequest) GetUrls() []string {
+	if x != nil {
+		return x.Urls
+	}
+	return nil
+}
+
+func (x *StartCrawlRequest) GetAcceptShrink() bool {
+	if x != nil {
+		return x.AcceptShrink
+	}
+	return false
+}
+
+type StartCrawlResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The agency's id.
+	Agency        string         `protobuf:"bytes,1,opt,name=agency,proto3" json:"agency,omitempty"`
+	Crawls        []*DomainCrawl `protobuf:"bytes,2,rep,name=crawls,proto3" json:"crawls,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StartCrawlResponse) Reset() {
+	*x = StartCrawlResponse{}
+	mi := &file_muster_v1_crawl_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StartCrawlResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StartCrawlResponse) ProtoMessage() {}
+
+func (x *StartCrawlResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_crawl_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StartCrawlResponse.ProtoReflect.Descriptor instead.
+func (*StartCrawlResponse) Descriptor() ([]byte, []int) {
+	return file_muster_v1_crawl_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *StartCrawlResponse) GetAgency() string {
+	if x != nil {
+		return x.Agency
+	}
+	return ""
+}
+
+func (x *StartCrawlResponse) GetCrawls() []*DomainCrawl {
+	if x != nil {
+		return x.Crawls
+	}
+	return nil
+}
+
+type ListCrawlsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty for every domain.
+	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListCrawlsRequest) Reset() {
+	*x = ListCrawlsRequest{}
+	mi := &file_muster_v1_crawl_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListCrawlsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListCrawlsRequest) ProtoMessage() {}
+
+func (x *ListCrawlsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_crawl_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListCrawlsRequest.ProtoReflect.Descriptor instead.
+func (*ListCrawlsRequest) Descriptor() ([]byte, []int) {
+	return file_muster_v1_crawl_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ListCrawlsRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type ListCrawlsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Crawls        []*DomainCrawl         `protobuf:"bytes,1,rep,name=crawls,proto3" json:"crawls,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListCrawlsResponse) Reset() {
+	*x = ListCrawlsResponse{}
+	mi := &file_muster_v1_crawl_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListCrawlsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListCrawlsResponse) ProtoMessage() {}
+
+func (x *ListCrawlsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_crawl_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListCrawlsResponse.ProtoReflect.Descriptor instead.
+func (*ListCrawlsResponse) Descriptor() ([]byte, []int) {
+	return file_muster_v1_crawl_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *ListCrawlsResponse) GetCrawls() []*DomainCrawl {
+	if x != nil {
+		return x.Crawls
+	}
+	return nil
+}
+
+type SteerCrawlRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Action        CrawlAction            `protobuf:"varint,2,opt,name=action,proto3,enum=muster.v1.CrawlAction" json:"action,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SteerCrawlRequest) Reset() {
+	*x = SteerCrawlRequest{}
+	mi := &file_muster_v1_crawl_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SteerCrawlRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SteerCrawlRequest) ProtoMessage() {}
+
+func (x *SteerCrawlRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_crawl_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SteerCrawlRequest.ProtoReflect.Descriptor instead.
+func (*SteerCrawlRequest) Descriptor() ([]byte, []int) {
+	return file_muster_v1_crawl_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *SteerCrawlRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *SteerCrawlRequest) GetAction() CrawlAction {
+	if x != nil {
+		return x.Action
+	}
+	return CrawlAction_CRAWL_ACTION_UNSPECIFIED
+}
+
+type SteerCrawlResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The crawls that the action changed.
+	Crawls        []*DomainCrawl `protobuf:"bytes,1,rep,name=crawls,proto3" json:"crawls,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SteerCrawlResponse) Reset() {
+	*x = SteerCrawlResponse{}
+	mi := &file_muster_v1_crawl_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SteerCrawlResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SteerCrawlResponse) ProtoMessage() {}
+
+func (x *SteerCrawlResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_crawl_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SteerCrawlResponse.ProtoReflect.Descriptor instead.
+func (*SteerCrawlResponse) Descriptor() ([]byte, []int) {
+	return file_muster_v1_crawl_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *SteerCrawlResponse) GetCrawls() []*DomainCrawl {
+	if x != nil {
+		return x.Crawls
+	}
+	return nil
+}
+
+type GetUrlRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Url           string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetUrlRequest) Reset() {
+	*x = GetUrlRequest{}
+	mi := &file_muster_v1_crawl_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetUrlRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetUrlRequest) ProtoMessage() {}
+
+func (x *GetUrlRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_crawl_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetUrlRequest.ProtoReflect.Descriptor instead.
+func (*GetUrlRequest) Descriptor() ([]byte, []int) {
+	return file_muster_v1_crawl_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *GetUrlRequest) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+type GetUrlResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// For a URL that no crawl has come across, it has only the URL and a detail.
+	Record        *UrlRecord `protobuf:"bytes,1,opt,name=record,proto3" json:"record,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetUrlResponse) Reset() {
+	*x = GetUrlResponse{}
+	mi := &file_muster_v1_crawl_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetUrlResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetUrlResponse) ProtoMessage() {}
+
+func (x *GetUrlResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_crawl_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetUrlResponse.ProtoReflect.Descriptor instead.
+func (*GetUrlResponse) Descriptor() ([]byte, []int) {
+	return file_muster_v1_crawl_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *GetUrlResponse) GetRecord() *UrlRecord {
+	if x != nil {
+		return x.Record
+	}
+	return nil
+}
+
+type RefetchUrlRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Url           string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RefetchUrlRequest) Reset() {
+	*x = RefetchUrlRequest{}
+	mi := &file_muster_v1_crawl_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RefetchUrlRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RefetchUrlRequest) ProtoMessage() {}
+
+func (x *RefetchUrlRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_crawl_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RefetchUrlRequest.ProtoReflect.Descriptor instead.
+func (*RefetchUrlRequest) Descriptor() ([]byte, []int) {
+	return file_muster_v1_crawl_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *RefetchUrlRequest) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+type RefetchUrlResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RefetchUrlResponse) Reset() {
+	*x = RefetchUrlResponse{}
+	mi := &file_muster_v1_crawl_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RefetchUrlResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RefetchUrlResponse) ProtoMessage() {}
+
+func (x *RefetchUrlResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_crawl_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RefetchUrlResponse.ProtoReflect.Descriptor instead.
+func (*RefetchUrlResponse) Descriptor() ([]byte, []int) {
+	return file_muster_v1_crawl_proto_rawDescGZIP(), []int{14}
+}
+
+type ListUrlsRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Domain string                 `protobuf:"bytes,1,opt,name=domain,proto3" json:"domain,omitempty"`
+	// Only the error log: URLs that were dealt with and not indexed, or not indexed whole.
+	ErrorsOnly bool `protobuf:"varint,2,opt,name=errors_only,json=errorsOnly,proto3" json:"errors_only,omitempty"`
+	// The next_page_token of the page before.
+	PageToken     string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListUrlsRequest) Reset() {
+	*x = ListUrlsRequest{}
+	mi := &file_muster_v1_crawl_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListUrlsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListUrlsRequest) ProtoMessage() {}
+
+func (x *ListUrlsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_crawl_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListUrlsRequest.ProtoReflect.Descriptor instead.
+func (*ListUrlsRequest) Descriptor() ([]byte, []int) {
+	return file_muster_v1_crawl_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *ListUrlsRequest) GetDomain() string {
+	if x != nil {
+		return x.Domain
+	}
+	return ""
+}
+
+func (x *ListUrlsRequest) GetErrorsOnly() bool {
+	if x != nil {
+		return x.ErrorsOnly
+	}
+	return false
+}
+
+func (x *ListUrlsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+type ListUrlsResponse struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Records []*UrlRecord           `protobuf:"bytes,1,rep,name=records,proto3" json:"records,omitempty"`
+	// Empty on the last page.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListUrlsResponse) Reset() {
+	*x = ListUrlsResponse{}
+	mi := &file_muster_v1_crawl_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListUrlsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListUrlsResponse) ProtoMessage() {}
+
+func (x *ListUrlsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_crawl_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListUrlsResponse.ProtoReflect.Descriptor instead.
+func (*ListUrlsResponse) Descriptor() ([]byte, []int) {
+	return file_muster_v1_crawl_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *ListUrlsResponse) GetRecords() []*UrlRecord {
+	if x != nil {
+		return x.Records
+	}
+	return nil
+}
+
+func (x *ListUrlsResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+type GetCrawlReportRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Domain        string                 `protobuf:"bytes,1,opt,name=domain,proto3" json:"domain,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetCrawlReportRequest) Reset() {
+	*x = GetCrawlReportRequest{}
+	mi := &file_muster_v1_crawl_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetCrawlReportRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetCrawlReportRequest) ProtoMessage() {}
+
+func (x *GetCrawlReportRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_crawl_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetCrawlReportRequest.ProtoReflect.Descriptor instead.
+func (*GetCrawlReportRequest) Descriptor() ([]byte, []int) {
+	return file_muster_v1_crawl_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *GetCrawlReportRequest) GetDomain() string {
+	if x != nil {
+		return x.Domain
+	}
+	return ""
+}
+
+type GetCrawlReportResponse struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Domain string                 `protobuf:"bytes,1,opt,name=domain,proto3" json:"domain,omitempty"`
+	// The time between requests that the crawl kept to, which sets its ceiling.
+	Delay   *durationpb.Duration `protobuf:"bytes,2,opt,name=delay,proto3" json:"delay,omitempty"`
+	Fetches uint32               `protobuf:"varint,3,opt,name=fetches,proto3" json:"fetches,omitempty"`
+	// Fetches a minute while the domain had work.
+	PerMinute float64      `protobuf:"fixed64,4,opt,name=per_minute,json=perMinute,proto3" json:"per_minute,omitempty"`
+	Stages    []*StageWork `protobuf:"bytes,5,rep,name=stages,proto3" json:"stages,omitempty"`
+	// The latest fetches, at most 20,000, oldest first.
+	Marks         []*FetchMark `protobuf:"bytes,6,rep,name=marks,proto3" json:"marks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetCrawlReportResponse) Reset() {
+	*x = GetCrawlReportResponse{}
+	mi := &file_muster_v1_crawl_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetCrawlReportResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetCrawlReportResponse) ProtoMessage() {}
+
+func (x *GetCrawlReportResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_crawl_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetCrawlReportResponse.ProtoReflect.Descriptor instead.
+func (*GetCrawlReportResponse) Descriptor() ([]byte, []int) {
+	return file_muster_v1_crawl_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *GetCrawlReportResponse) GetDomain() string {
+	if x != nil {
+		return x.Domain
+	}
+	return ""
+}
+
+func (x *GetCrawlReportResponse) GetDelay() *durationpb.Duration {
+	if x != nil {
+		return x.Delay
+	}
+	return nil
+}
+
+func (x *GetCrawlReportResponse) GetFetches() uint32 {
+	if x != nil {
+		return x.Fetches
+	}
+	return 0
+}
+
+func (x *GetCrawlReportResponse) GetPerMinute() float64 {
+	if x != nil {
+		return x.PerMinute
+	}
+	return 0
+}
+
+func (x *GetCrawlReportResponse) GetStages() []*StageWork {
+	if x != nil {
+		return x.Stages
+	}
+	return nil
+}
+
+func (x *GetCrawlReportResponse) GetMarks() []*FetchMark {
+	if x != nil {
+		return x.Marks
+	}
+	return nil
+}
+
+// StageWork is what one stage did for a crawl.
+type StageWork struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One of fetch, extract, documents, record and pack.
+	Stage         string               `protobuf:"bytes,1,opt,name=stage,proto3" json:"stage,omitempty"`
+	Items         uint64               `protobuf:"varint,2,opt,name=items,proto3" json:"items,omitempty"`
+	Bytes         uint64               `protobuf:"varint,3,opt,name=bytes,proto3" json:"bytes,omitempty"`
+	Busy          *durationpb.Duration `protobuf:"bytes,4,opt,name=busy,proto3" json:"busy,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StageWork) Reset() {
+	*x = StageWork{}
+	mi := &file_muster_v1_crawl_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StageWork) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StageWork) ProtoMessage() {}
+
+func (x *StageWork) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_crawl_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StageWork.ProtoReflect.Descriptor instead.
+func (*StageWork) Descriptor() ([]byte, []int) {
+	return file_muster_v1_crawl_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *StageWork) GetStage() string {
+	if x != nil {
+		return x.Stage
+	}
+	return ""
+}
+
+func (x *StageWork) GetItems() uint64 {
+	if x != nil {
+		return x.Items
+	}
+	return 0
+}
+
+func (x *StageWork) GetBytes() uint64 {
+	if x != nil {
+		return x.Bytes
+	}
+	return 0
+}
+
+func (x *StageWork) GetBusy() *durationpb.Duration {
+	if x != nil {
+		return x.Busy
+	}
+	return nil
+}
+
+type FetchMark struct {
+	state        protoimpl.MessageState `protogen:"open.v1"`
+	Start        *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=start,proto3" json:"start,omitempty"`
+	Milliseconds uint32                 `protobuf:"varint,2,opt,name=milliseconds,proto3" json:"milliseconds,omitempty"`
+	// 0 when no answer came.
+	Status        uint32 `protobuf:"varint,3,opt,name=status,proto3" json:"status,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FetchMark) Reset() {
+	*x = FetchMark{}
+	mi := &file_muster_v1_crawl_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FetchMark) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FetchMark) ProtoMessage() {}
+
+func (x *FetchMark) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_crawl_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FetchMark.ProtoReflect.Descriptor instead.
+func (*FetchMark) Descriptor() ([]byte, []int) {
+	return file_muster_v1_crawl_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *FetchMark) GetStart() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Start
+	}
+	return nil
+}
+
+func (x *FetchMark) GetMilliseconds() uint32 {
+	if x != nil {
+		return x.Milliseconds
+	}
+	return 0
+}
+
+func (x *FetchMark) GetStatus() uint32 {
+	if x != nil {
+		return x.Status
+	}
+	return 0
+}
+
 var File_muster_v1_crawl_proto protoreflect.FileDescriptor
 
 const file_muster_v1_crawl_proto_rawDesc = "" +
 	"\n" +
-	"\x15muster/v1/crawl.proto\x12\tmuster.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"V\n" +
+	"\x15muster/v1/crawl.proto\x12\tmuster.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x93\x03\n" +
 	"\rCrawlSettings\x12\x14\n" +
 	"\x05seeds\x18\x01 \x03(\tR\x05seeds\x12/\n" +
-	"\x05delay\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05delay\"\xf2\x01\n" +
+	"\x05delay\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05delay\x12\x18\n" +
+	"\ainclude\x18\x03 \x03(\tR\ainclude\x12\x18\n" +
+	"\aexclude\x18\x04 \x03(\tR\aexclude\x12\x1a\n" +
+	"\bsitemaps\x18\x05 \x03(\tR\bsitemaps\x12D\n" +
+	"\x10recrawl_interval\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x0frecrawlInterval\x12D\n" +
+	"\x10sitemap_interval\x18\a \x01(\v2\x19.google.protobuf.DurationR\x0fsitemapInterval\x12\x1b\n" +
+	"\tmax_pages\x18\b \x01(\rR\bmaxPages\x12\x1b\n" +
+	"\tmax_depth\x18\t \x01(\rR\bmaxDepth\x12%\n" +
+	"\x0epattern_budget\x18\n" +
+	" \x01(\rR\rpatternBudget\"\xcb\x04\n" +
 	"\x05Crawl\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\rR\x06number\x12+\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x15.muster.v1.CrawlStateR\x05state\x12\x18\n" +
 	"\acrawler\x18\x03 \x01(\tR\acrawler\x128\n" +
 	"\trequested\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\trequested\x126\n" +
 	"\bfinished\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\bfinished\x12\x18\n" +
-	"\awarning\x18\x06 \x01(\tR\awarning*\x88\x01\n" +
+	"\awarning\x18\x06 \x01(\tR\awarning\x124\n" +
+	"\bprogress\x18\a \x01(\v2\x18.muster.v1.CrawlProgressR\bprogress\x129\n" +
+	"\n" +
+	"not_before\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\tnotBefore\x12<\n" +
+	"\frobots_delay\x18\t \x01(\v2\x19.google.protobuf.DurationR\vrobotsDelay\x122\n" +
+	"\x06polled\x18\n" +
+	" \x01(\v2\x1a.google.protobuf.TimestampR\x06polled\x12#\n" +
+	"\raccept_shrink\x18\v \x01(\bR\facceptShrink\x12\x19\n" +
+	"\bmoved_to\x18\f \x01(\tR\amovedTo\x12\x14\n" +
+	"\x05claim\x18\r \x01(\x04R\x05claim\x12\x1e\n" +
+	"\n" +
+	"deliveries\x18\x0e \x01(\x04R\n" +
+	"deliveries\"W\n" +
+	"\rCrawlProgress\x12\x16\n" +
+	"\x06queued\x18\x01 \x01(\rR\x06queued\x12\x18\n" +
+	"\avisited\x18\x02 \x01(\rR\avisited\x12\x14\n" +
+	"\x05pages\x18\x03 \x01(\rR\x05pages\"\xad\x02\n" +
+	"\tUrlRecord\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\x12,\n" +
+	"\aoutcome\x18\x02 \x01(\x0e2\x12.muster.v1.OutcomeR\aoutcome\x12\x16\n" +
+	"\x06detail\x18\x03 \x01(\tR\x06detail\x12\x18\n" +
+	"\aindexed\x18\x04 \x01(\bR\aindexed\x12\x16\n" +
+	"\x06queued\x18\x05 \x01(\bR\x06queued\x12\x16\n" +
+	"\x06status\x18\x06 \x01(\rR\x06status\x124\n" +
+	"\afetched\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\afetched\x12\x1a\n" +
+	"\breferrer\x18\b \x01(\tR\breferrer\x12\x16\n" +
+	"\x06target\x18\t \x01(\tR\x06target\x12\x14\n" +
+	"\x05depth\x18\n" +
+	" \x01(\rR\x05depth\"M\n" +
+	"\vDomainCrawl\x12\x16\n" +
+	"\x06domain\x18\x01 \x01(\tR\x06domain\x12&\n" +
+	"\x05crawl\x18\x02 \x01(\v2\x10.muster.v1.CrawlR\x05crawl\"d\n" +
+	"\x11StartCrawlRequest\x12\x16\n" +
+	"\x06agency\x18\x01 \x01(\tR\x06agency\x12\x12\n" +
+	"\x04urls\x18\x02 \x03(\tR\x04urls\x12#\n" +
+	"\raccept_shrink\x18\x03 \x01(\bR\facceptShrink\"\\\n" +
+	"\x12StartCrawlResponse\x12\x16\n" +
+	"\x06agency\x18\x01 \x01(\tR\x06agency\x12.\n" +
+	"\x06crawls\x18\x02 \x03(\v2\x16.muster.v1.DomainCrawlR\x06crawls\"'\n" +
+	"\x11ListCrawlsRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"D\n" +
+	"\x12ListCrawlsResponse\x12.\n" +
+	"\x06crawls\x18\x01 \x03(\v2\x16.muster.v1.DomainCrawlR\x06crawls\"W\n" +
+	"\x11SteerCrawlRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12.\n" +
+	"\x06action\x18\x02 \x01(\x0e2\x16.muster.v1.CrawlActionR\x06action\"D\n" +
+	"\x12SteerCrawlResponse\x12.\n" +
+	"\x06crawls\x18\x01 \x03(\v2\x16.muster.v1.DomainCrawlR\x06crawls\"!\n" +
+	"\rGetUrlRequest\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\">\n" +
+	"\x0eGetUrlResponse\x12,\n" +
+	"\x06record\x18\x01 \x01(\v2\x14.muster.v1.UrlRecordR\x06record\"%\n" +
+	"\x11RefetchUrlRequest\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\"\x14\n" +
+	"\x12RefetchUrlResponse\"i\n" +
+	"\x0fListUrlsRequest\x12\x16\n" +
+	"\x06domain\x18\x01 \x01(\tR\x06domain\x12\x1f\n" +
+	"\verrors_only\x18\x02 \x01(\bR\n" +
+	"errorsOnly\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\"j\n" +
+	"\x10ListUrlsResponse\x12.\n" +
+	"\arecords\x18\x01 \x03(\v2\x14.muster.v1.UrlRecordR\arecords\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"/\n" +
+	"\x15GetCrawlReportRequest\x12\x16\n" +
+	"\x06domain\x18\x01 \x01(\tR\x06domain\"\xf4\x01\n" +
+	"\x16GetCrawlReportResponse\x12\x16\n" +
+	"\x06domain\x18\x01 \x01(\tR\x06domain\x12/\n" +
+	"\x05delay\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05delay\x12\x18\n" +
+	"\afetches\x18\x03 \x01(\rR\afetches\x12\x1d\n" +
+	"\n" +
+	"per_minute\x18\x04 \x01(\x01R\tperMinute\x12,\n" +
+	"\x06stages\x18\x05 \x03(\v2\x14.muster.v1.StageWorkR\x06stages\x12*\n" +
+	"\x05marks\x18\x06 \x03(\v2\x14.muster.v1.FetchMarkR\x05marks\"|\n" +
+	"\tStageWork\x12\x14\n" +
+	"\x05stage\x18\x01 \x01(\tR\x05stage\x12\x14\n" +
+	"\x05items\x18\x02 \x01(\x04R\x05items\x12\x14\n" +
+	"\x05bytes\x18\x03 \x01(\x04R\x05bytes\x12-\n" +
+	"\x04busy\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x04busy\"y\n" +
+	"\tFetchMark\x120\n" +
+	"\x05start\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05start\x12\"\n" +
+	"\fmilliseconds\x18\x02 \x01(\rR\fmilliseconds\x12\x16\n" +
+	"\x06status\x18\x03 \x01(\rR\x06status*\xbb\x01\n" +
 	"\n" +
 	"CrawlState\x12\x1b\n" +
 	"\x17CRAWL_STATE_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12CRAWL_STATE_QUEUED\x10\x01\x12\x17\n" +
 	"\x13CRAWL_STATE_RUNNING\x10\x02\x12\x14\n" +
 	"\x10CRAWL_STATE_DONE\x10\x03\x12\x16\n" +
-	"\x12CRAWL_STATE_FAILED\x10\x04B:Z8github.com/muster-search/muster/proto/muster/v1;musterv1b\x06proto3"
+	"\x12CRAWL_STATE_FAILED\x10\x04\x12\x16\n" +
+	"\x12CRAWL_STATE_PAUSED\x10\x05\x12\x19\n" +
+	"\x15CRAWL_STATE_CANCELLED\x10\x06*\xa6\x03\n" +
+	"\aOutcome\x12\x17\n" +
+	"\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x13\n" +
+	"\x0fOUTCOME_INDEXED\x10\x01\x12\x13\n" +
+	"\x0fOUTCOME_SITEMAP\x10\x02\x12\x14\n" +
+	"\x10OUTCOME_REDIRECT\x10\x03\x12\x15\n" +
+	"\x11OUTCOME_CANONICAL\x10\x04\x12\x15\n" +
+	"\x11OUTCOME_DUPLICATE\x10\x05\x12\x13\n" +
+	"\x0fOUTCOME_NOINDEX\x10\x06\x12\x12\n" +
+	"\x0eOUTCOME_ROBOTS\x10\a\x12\x14\n" +
+	"\x10OUTCOME_EXCLUDED\x10\b\x12\x10\n" +
+	"\fOUTCOME_TRAP\x10\t\x12\x16\n" +
+	"\x12OUTCOME_OVER_LIMIT\x10\n" +
+	"\x12\x1c\n" +
+	"\x18OUTCOME_UNSUPPORTED_TYPE\x10\v\x12\x16\n" +
+	"\x12OUTCOME_UNREADABLE\x10\f\x12\x15\n" +
+	"\x11OUTCOME_NOT_FOUND\x10\r\x12\x14\n" +
+	"\x10OUTCOME_SOFT_404\x10\x0e\x12\x13\n" +
+	"\x0fOUTCOME_REFUSED\x10\x0f\x12\x18\n" +
+	"\x14OUTCOME_SERVER_ERROR\x10\x10\x12\x19\n" +
+	"\x15OUTCOME_NETWORK_ERROR\x10\x11*u\n" +
+	"\vCrawlAction\x12\x1c\n" +
+	"\x18CRAWL_ACTION_UNSPECIFIED\x10\x00\x12\x16\n" +
+	"\x12CRAWL_ACTION_PAUSE\x10\x01\x12\x17\n" +
+	"\x13CRAWL_ACTION_RESUME\x10\x02\x12\x17\n" +
+	"\x13CRAWL_ACTION_CANCEL\x10\x032\x95\x04\n" +
+	"\fCrawlService\x12I\n" +
+	"\n" +
+	"StartCrawl\x12\x1c.muster.v1.StartCrawlRequest\x1a\x1d.muster.v1.StartCrawlResponse\x12I\n" +
+	"\n" +
+	"ListCrawls\x12\x1c.muster.v1.ListCrawlsRequest\x1a\x1d.muster.v1.ListCrawlsResponse\x12I\n" +
+	"\n" +
+	"SteerCrawl\x12\x1c.muster.v1.SteerCrawlRequest\x1a\x1d.muster.v1.SteerCrawlResponse\x12=\n" +
+	"\x06GetUrl\x12\x18.muster.v1.GetUrlRequest\x1a\x19.muster.v1.GetUrlResponse\x12I\n" +
+	"\n" +
+	"RefetchUrl\x12\x1c.muster.v1.RefetchUrlRequest\x1a\x1d.muster.v1.RefetchUrlResponse\x12C\n" +
+	"\bListUrls\x12\x1a.muster.v1.ListUrlsRequest\x1a\x1b.muster.v1.ListUrlsResponse\x12U\n" +
+	"\x0eGetCrawlReport\x12 .muster.v1.GetCrawlReportRequest\x1a!.muster.v1.GetCrawlReportResponseB:Z8github.com/muster-search/muster/proto/muster/v1;musterv1b\x06proto3"
 
 var (
 	file_muster_v1_crawl_proto_rawDescOnce sync.Once
@@ -257,25 +1786,80 @@ func file_muster_v1_crawl_proto_rawDescGZIP() []byte {
 	return file_muster_v1_crawl_proto_rawDescData
 }
 
-var file_muster_v1_crawl_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_muster_v1_crawl_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_muster_v1_crawl_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_muster_v1_crawl_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_muster_v1_crawl_proto_goTypes = []any{
-	(CrawlState)(0),               // 0: muster.v1.CrawlState
-	(*CrawlSettings)(nil),         // 1: muster.v1.CrawlSettings
-	(*Crawl)(nil),                 // 2: muster.v1.Crawl
-	(*durationpb.Duration)(nil),   // 3: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 4: google.protobuf.Timestamp
+	(CrawlState)(0),                // 0: muster.v1.CrawlState
+	(Outcome)(0),                   // 1: muster.v1.Outcome
+	(CrawlAction)(0),               // 2: muster.v1.CrawlAction
+	(*CrawlSettings)(nil),          // 3: muster.v1.CrawlSettings
+	(*Crawl)(nil),                  // 4: muster.v1.Crawl
+	(*CrawlProgress)(nil),          // 5: muster.v1.CrawlProgress
+	(*UrlRecord)(nil),              // 6: muster.v1.UrlRecord
+	(*DomainCrawl)(nil),            // 7: muster.v1.DomainCrawl
+	(*StartCrawlRequest)(nil),      // 8: muster.v1.StartCrawlRequest
+	(*StartCrawlResponse)(nil),     // 9: muster.v1.StartCrawlResponse
+	(*ListCrawlsRequest)(nil),      // 10: muster.v1.ListCrawlsRequest
+	(*ListCrawlsResponse)(nil),     // 11: muster.v1.ListCrawlsResponse
+	(*SteerCrawlRequest)(nil),      // 12: muster.v1.SteerCrawlRequest
+	(*SteerCrawlResponse)(nil),     // 13: muster.v1.SteerCrawlResponse
+	(*GetUrlRequest)(nil),          // 14: muster.v1.GetUrlRequest
+	(*GetUrlResponse)(nil),         // 15: muster.v1.GetUrlResponse
+	(*RefetchUrlRequest)(nil),      // 16: muster.v1.RefetchUrlRequest
+	(*RefetchUrlResponse)(nil),     // 17: muster.v1.RefetchUrlResponse
+	(*ListUrlsRequest)(nil),        // 18: muster.v1.ListUrlsRequest
+	(*ListUrlsResponse)(nil),       // 19: muster.v1.ListUrlsResponse
+	(*GetCrawlReportRequest)(nil),  // 20: muster.v1.GetCrawlReportRequest
+	(*GetCrawlReportResponse)(nil), // 21: muster.v1.GetCrawlReportResponse
+	(*StageWork)(nil),              // 22: muster.v1.StageWork
+	(*FetchMark)(nil),              // 23: muster.v1.FetchMark
+	(*durationpb.Duration)(nil),    // 24: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil),  // 25: google.protobuf.Timestamp
 }
 var file_muster_v1_crawl_proto_depIdxs = []int32{
-	3, // 0: muster.v1.CrawlSettings.delay:type_name -> google.protobuf.Duration
-	0, // 1: muster.v1.Crawl.state:type_name -> muster.v1.CrawlState
-	4, // 2: muster.v1.Crawl.requested:type_name -> google.protobuf.Timestamp
-	4, // 3: muster.v1.Crawl.finished:type_name -> google.protobuf.Timestamp
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	24, // 0: muster.v1.CrawlSettings.delay:type_name -> google.protobuf.Duration
+	24, // 1: muster.v1.CrawlSettings.recrawl_interval:type_name -> google.protobuf.Duration
+	24, // 2: muster.v1.CrawlSettings.sitemap_interval:type_name -> google.protobuf.Duration
+	0,  // 3: muster.v1.Crawl.state:type_name -> muster.v1.CrawlState
+	25, // 4: muster.v1.Crawl.requested:type_name -> google.protobuf.Timestamp
+	25, // 5: muster.v1.Crawl.finished:type_name -> google.protobuf.Timestamp
+	5,  // 6: muster.v1.Crawl.progress:type_name -> muster.v1.CrawlProgress
+	25, // 7: muster.v1.Crawl.not_before:type_name -> google.protobuf.Timestamp
+	24, // 8: muster.v1.Crawl.robots_delay:type_name -> google.protobuf.Duration
+	25, // 9: muster.v1.Crawl.polled:type_name -> google.protobuf.Timestamp
+	1,  // 10: muster.v1.UrlRecord.outcome:type_name -> muster.v1.Outcome
+	25, // 11: muster.v1.UrlRecord.fetched:type_name -> google.protobuf.Timestamp
+	4,  // 12: muster.v1.DomainCrawl.crawl:type_name -> muster.v1.Crawl
+	7,  // 13: muster.v1.StartCrawlResponse.crawls:type_name -> muster.v1.DomainCrawl
+	7,  // 14: muster.v1.ListCrawlsResponse.crawls:type_name -> muster.v1.DomainCrawl
+	2,  // 15: muster.v1.SteerCrawlRequest.action:type_name -> muster.v1.CrawlAction
+	7,  // 16: muster.v1.SteerCrawlResponse.crawls:type_name -> muster.v1.DomainCrawl
+	6,  // 17: muster.v1.GetUrlResponse.record:type_name -> muster.v1.UrlRecord
+	6,  // 18: muster.v1.ListUrlsResponse.records:type_name -> muster.v1.UrlRecord
+	24, // 19: muster.v1.GetCrawlReportResponse.delay:type_name -> google.protobuf.Duration
+	22, // 20: muster.v1.GetCrawlReportResponse.stages:type_name -> muster.v1.StageWork
+	23, // 21: muster.v1.GetCrawlReportResponse.marks:type_name -> muster.v1.FetchMark
+	24, // 22: muster.v1.StageWork.busy:type_name -> google.protobuf.Duration
+	25, // 23: muster.v1.FetchMark.start:type_name -> google.protobuf.Timestamp
+	8,  // 24: muster.v1.CrawlService.StartCrawl:input_type -> muster.v1.StartCrawlRequest
+	10, // 25: muster.v1.CrawlService.ListCrawls:input_type -> muster.v1.ListCrawlsRequest
+	12, // 26: muster.v1.CrawlService.SteerCrawl:input_type -> muster.v1.SteerCrawlRequest
+	14, // 27: muster.v1.CrawlService.GetUrl:input_type -> muster.v1.GetUrlRequest
+	16, // 28: muster.v1.CrawlService.RefetchUrl:input_type -> muster.v1.RefetchUrlRequest
+	18, // 29: muster.v1.CrawlService.ListUrls:input_type -> muster.v1.ListUrlsRequest
+	20, // 30: muster.v1.CrawlService.GetCrawlReport:input_type -> muster.v1.GetCrawlReportRequest
+	9,  // 31: muster.v1.CrawlService.StartCrawl:output_type -> muster.v1.StartCrawlResponse
+	11, // 32: muster.v1.CrawlService.ListCrawls:output_type -> muster.v1.ListCrawlsResponse
+	13, // 33: muster.v1.CrawlService.SteerCrawl:output_type -> muster.v1.SteerCrawlResponse
+	15, // 34: muster.v1.CrawlService.GetUrl:output_type -> muster.v1.GetUrlResponse
+	17, // 35: muster.v1.CrawlService.RefetchUrl:output_type -> muster.v1.RefetchUrlResponse
+	19, // 36: muster.v1.CrawlService.ListUrls:output_type -> muster.v1.ListUrlsResponse
+	21, // 37: muster.v1.CrawlService.GetCrawlReport:output_type -> muster.v1.GetCrawlReportResponse
+	31, // [31:38] is the sub-list for method output_type
+	24, // [24:31] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_muster_v1_crawl_proto_init() }
@@ -288,10 +1872,10 @@ func file_muster_v1_crawl_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_muster_v1_crawl_proto_rawDesc), len(file_muster_v1_crawl_proto_rawDesc)),
-			NumEnums:      1,
-			NumMessages:   2,
+			NumEnums:      3,
+			NumMessages:   21,
 			NumExtensions: 0,
-			NumServices:   0,
+			NumServices:   1,
 		},
 		GoTypes:           file_muster_v1_crawl_proto_goTypes,
 		DependencyIndexes: file_muster_v1_crawl_proto_depIdxs,
