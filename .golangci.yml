@@ -13,7 +13,7 @@ linters:
     depguard:
       rules:
         layer-0:
-          files: ["**/internal/analysis/*.go", "**/internal/weburl/*.go", "**/internal/zfile/*.go", "!$test"]
+          files: ["**/internal/analysis/*.go", "**/internal/dates/*.go", "**/internal/weburl/*.go", "**/internal/zfile/*.go", "!$test"]
           deny:
             - {pkg: github.com/muster-search/muster, desc: layer 0 imports nothing of Muster}
         layer-1:
@@ -23,6 +23,7 @@ linters:
             - github.com/muster-search/muster/proto
             - github.com/muster-search/muster/internal/clusterpb
             - github.com/muster-search/muster/internal/analysis
+            - github.com/muster-search/muster/internal/dates
             - github.com/muster-search/muster/internal/weburl
             - github.com/muster-search/muster/internal/zfile
           deny:
