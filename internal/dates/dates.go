@@ -48,14 +48,15 @@ func parseLoosely(s string) (time.Time, error) {
 		s = fmt.Sprintf("%s-%s-%s %s:%s:%s%s", m[1], m[2], m[3], cmp.Or(m[4], "00"), cmp.Or(m[5], "00"), cmp.Or(m[6], "00"), m[7])
 	}
 	var clock time.Duration
-	if m := clockPattern.FindStringSubmatch(s); m != nil {
+	m := clockPattern.FindStringSubmatch(s)
+	if m != nil {
 		var err error
 		if clock, err = parseClock(m); err != nil {
 			return time.Time{}, err
 		}
 		s = strings.Replace(s, m[0], " ", 1)
 	}
-	day, err := parseDay(s)
+	day, err := parseDay(s, m != nil)
 	return day.Add(clock), err
 }
 
@@ -108,11 +109,10 @@ func zoneHours(name string) (int, bool) {
 	return 0, false
 }
 
-func parseDay(s string) (time.Time, error) {
+func parseDay(s string, hasClock bool) (time.Time, error) {
 	var (
 		numbers []string
 		month   int
-		weekday bool
 	)
 	for _, word := range wordPattern.FindAllString(s, -1) {
 		switch {
@@ -121,7 +121,7 @@ func parseDay(s string) (time.Time, error) {
 		case month == 0 && monthNumber(word) > 0:
 			month = monthNumber(word)
 		case len(word) >= 3 && strings.Contains(" monday tuesday wednesday thursday friday saturday sunday", " "+word):
-			weekday = true
+			// A weekday adds nothing.
 		case !strings.Contains(" st nd rd th of at de del z ", " "+word+" "):
 			return time.Time{}, errUnreadable
 		}
@@ -135,7 +135,7 @@ func parseDay(s string) (time.Time, error) {
 		return date(number(numbers[0]), month, number(numbers[1]))
 	case n == 2 && month > 0 && yearLast:
 		return date(number(numbers[1]), month, number(numbers[0]))
-	case n == 2 && month > 0 && weekday && len(numbers[1]) == 2: // RFC 822, whose years 69 to 99 are of the 1900s
+	case n == 2 && month > 0 && hasClock && len(numbers[1]) == 2: // RFC 822, whose years 69 to 99 are of the 1900s
 		return date(1969+(number(numbers[1])+31)%100, month, number(numbers[0]))
 	case n == 2 && month == 0 && yearFirst:
 		return date(number(numbers[0]), number(numbers[1]), 1)
