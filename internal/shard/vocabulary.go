@@ -1,0 +1,92 @@
+package shard
+
+import (
+	"encoding/binary"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/muster-search/muster/internal/analysis"
+)
+
+// lexiconBlock is the size at which a block ends. It leaves room for a last entry in one SQLite page.
+const lexiconBlock = 3900
+
+// vocabulary gathers the lexicon while pages are added.
+type vocabulary struct {
+	forms [analysis.Stemmers]map[string]*stemEntry
+	stems map[string]*stemEntry
+	size  int
+}
+
+type stemEntry struct {
+	forms []string
+	pages uint32
+	// counted is the number of the last page counted, plus one.
+	counted uint32
+}
+
+func (v *vocabulary) add(stemmer analysis.Stemmer, word []byte, page uint32) {
+	entry := v.forms[stemmer][string(word)]
+	if entry == nil {
+		entry = v.addForm(stemmer, string(word))
+	}
+	if entry.counted != page+1 {
+		entry.counted = page + 1
+		entry.pages++
+	}
+}
+
+func (v *vocabulary) addForm(stemmer analysis.Stemmer, form string) *stemEntry {
+	if v.forms[stemmer] == nil {
+		v.forms[stemmer] = map[string]*stemEntry{}
+	}
+	key := lexiconKey(stemmer, form)
+	entry := v.stems[key]
+	if entry == nil {
+		entry = &stemEntry{}
+		v.stems[key] = entry
+	}
+	entry.forms = append(entry.forms, form)
+	v.forms[stemmer][form] = entry
+	v.size++
+	return entry
+}
+
+// blocks yields the lexicon's blocks in order, each with its first key. lexicon.go gives their layout.
+func (v *vocabulary) blocks() iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		var block, forms []byte
+		var first string
+		keys := slices.Sorted(maps.Keys(v.stems))
+		for i, key := range keys {
+			if len(block) == 0 {
+				first = key
+			}
+			entry := v.stems[key]
+			slices.Sort(entry.forms)
+			forms = forms[:0]
+			for _, form := range entry.forms {
+				shared := sharedPrefix(key[1:], form)
+				forms = append(append(forms, byte(shared), byte(len(form)-shared)), form[shared:]...)
+			}
+			block = append(append(block, byte(len(key))), key...)
+			block = binary.AppendUvarint(block, uint64(entry.pages))
+			block = append(binary.AppendUvarint(block, uint64(len(forms))), forms...)
+			if len(block) >= lexiconBlock || i == len(keys)-1 {
+				if !yield(first, block) {
+					return
+				}
+				block = nil
+			}
+		}
+	}
+}
+
+func sharedPrefix(a, b string) int {
+	n := 0
+	for n < len(a) && n < len(b) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
