@@ -115,14 +115,25 @@ func (e *edit) setAgency(id string, agency *musterv1.Agency) {
 func (e *edit) setDomain(name string, record *clusterpb.DomainRecord) {
 	key := domainKey(name)
 	old, _ := e.domains.Get(key)
-	for _, c := range Copies(old.GetDomain().GetGeneration()) {
+	for _, c := range lasting(old.DomainRecord) {
 		load, _ := e.loads.Get([]byte(c.Droplet))
 		e.loads.Insert([]byte(c.Droplet), load-c.Bytes)
 	}
-	for _, c := range Copies(record.GetDomain().GetGeneration()) {
+	for _, c := range lasting(record) {
 		load, _ := e.loads.Get([]byte(c.Droplet))
 		e.loads.Insert([]byte(c.Droplet), load+c.Bytes)
 	}
 	put(e.domains, key, namedRecord{name, record}, record != nil)
 	put(e.pinned, key, namedRecord{name, record}, len(record.GetPins()) > 0)
+}
+
+// lasting returns the copies of a domain that are not on their way out.
+func lasting(record *clusterpb.DomainRecord) []Copy {
+	copies := Copies(record.GetDomain().GetGeneration())
+	for _, pin := range record.GetPins() {
+		if pin.GetHolder() != 0 && !pin.GetCollecting() {
+			copies = append(copies, copyOf(pin))
+		}
+	}
+	return copies
 }

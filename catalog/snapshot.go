@@ -121,7 +121,7 @@ func (s *Snapshot) Droplet(name string) (*musterv1.Droplet, bool) {
 // Droplets returns every droplet, up or down, by name.
 func (s *Snapshot) Droplets() []*musterv1.Droplet { return values(s.droplets, nil) }
 
-// Load returns the bytes that current generations have on a droplet.
+// Load returns the bytes that current generations and running uploads have on a droplet.
 func (s *Snapshot) Load(droplet string) uint64 {
 	load, _ := s.loads.Get([]byte(droplet))
 	return load

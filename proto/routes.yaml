@@ -5,3 +5,34 @@ http:
   rules:
     - selector: muster.v1.SearchService.Search
       get: /v1/search
+    - selector: muster.v1.AdminService.GetStatus
+      get: /v1/admin/status
+    - selector: muster.v1.AdminService.ListAgencies
+      get: /v1/admin/agencies
+    - selector: muster.v1.AdminService.GetAgency
+      get: /v1/admin/agencies/{agency}
+    - selector: muster.v1.AdminService.CreateAgency
+      post: /v1/admin/agencies
+      body: agency
+    - selector: muster.v1.AdminService.UpdateAgency
+      patch: /v1/admin/agencies/{agency}
+      body: "*"
+    - selector: muster.v1.AdminService.DeleteAgency
+      delete: /v1/admin/agencies/{agency}
+    - selector: muster.v1.AdminService.ListDomains
+      get: /v1/admin/domains
+    - selector: muster.v1.AdminService.GetDomain
+      get: /v1/admin/domains/{domain}
+    - selector: muster.v1.AdminService.CreateDomain
+      post: /v1/admin/domains
+      body: "*"
+    - selector: muster.v1.AdminService.UpdateDomain
+      patch: /v1/admin/domains/{domain}
+      body: settings
+    - selector: muster.v1.AdminService.DeleteDomain
+      delete: /v1/admin/domains/{domain}
+    - selector: muster.v1.AdminService.ListShards
+      get: /v1/admin/shards
+    - selector: muster.v1.AdminService.ImportPages
+      post: /v1/admin/import
+      body: "*"

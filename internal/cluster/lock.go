@@ -3,25 +3,44 @@
 package cluster
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
 )
 
+const lockFile = "lock"
+
 // Lock makes a data folder if it is new and claims it until the result is closed or the process ends.
-func Lock(dir string) (io.Closer, error) {
+func Lock(ctx context.Context, dir string) (io.Closer, error) {
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return nil, fmt.Errorf("make the data folder: %w", err)
 	}
-	lock := flock.New(filepath.Join(dir, "lock"))
-	switch locked, err := lock.TryLock(); {
+	// A server that was just killed, or a call of Locked, may hold it for a moment more.
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	lock := flock.New(filepath.Join(dir, lockFile))
+	switch _, err := lock.TryLockContext(ctx, 20*time.Millisecond); {
+	case errors.Is(err, context.DeadlineExceeded):
+		return nil, fmt.Errorf("the data folder %s is in use by another muster server; stop that one, or give this one its own --data", dir)
 	case err != nil:
 		return nil, fmt.Errorf("lock the data folder: %w", err)
-	case !locked:
-		return nil, fmt.Errorf("the data folder %s is in use by another muster server", dir)
 	}
 	return lock, nil
+}
+
+// Locked reports whether a server is running on a data folder.
+func Locked(dir string) (bool, error) {
+	lock := flock.New(filepath.Join(dir, lockFile), flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	if errors.Is(err, os.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil && !free, err
 }
