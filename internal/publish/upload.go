@@ -1,0 +1,171 @@
+package publish
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/muster-search/muster/catalog"
+	"github.com/muster-search/muster/catalog/placement"
+	"github.com/muster-search/muster/internal/cluster"
+	"github.com/muster-search/muster/internal/clusterpb"
+)
+
+const (
+	chunkSize = 256 << 10
+	// dropletWait is how long a publish waits for a first droplet, as when a fleet is starting.
+	dropletWait = 5 * time.Second
+	// A transfer is tried this often on one droplet, with pauses that outlast gRPC's reconnection.
+	transferTries = 4
+	transferPause = 200 * time.Millisecond
+)
+
+type localFile struct {
+	path, id string
+	size     uint64
+	kind     clusterpb.FileKind
+}
+
+// store pins and uploads a file's copies, and returns the droplets that took one. It settles for
+// fewer than were wanted, which status then reports, but not for none.
+func (s *stage) store(ctx context.Context, file localFile) ([]string, error) {
+	var holders []string
+	failure := status.Error(codes.Unavailable, "no droplet is up to hold the shards")
+	for _, droplet := range s.candidates(ctx, file.size) {
+		if len(holders) == s.replicas {
+			break
+		}
+		s.pinned = true
+		revision, err := s.config.Catalog.Pin(ctx, s.domain, s.holder, catalog.Copy{File: file.id, Droplet: droplet, Bytes: file.size})
+		if err != nil {
+			return nil, err
+		}
+		err = s.upload(ctx, droplet, file, revision)
+		if status.Code(err) == codes.ResourceExhausted && s.makeRoom(ctx, droplet) {
+			// What was collected may include an older copy of this very file.
+			if revision, err = s.config.Catalog.Pin(ctx, s.domain, s.holder); err == nil {
+				err = s.upload(ctx, droplet, file, revision)
+			}
+		}
+		switch {
+		case err == nil:
+			holders = append(holders, droplet)
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		default:
+			s.strays, failure = true, onDroplet(droplet, err)
+			s.config.Logger.Warn("a droplet did not take a file", "domain", s.domain, "error", failure)
+		}
+	}
+	if len(holders) == 0 {
+		return nil, failure
+	}
+	slices.Sort(holders)
+	return holders, nil
+}
+
+func (p *Publisher) candidates(ctx context.Context, size uint64) []string {
+	ctx, cancel := context.WithTimeout(ctx, dropletWait)
+	defer cancel()
+	for {
+		changed := p.config.Catalog.Changed()
+		if candidates := placement.Candidates(p.config.Catalog.Snapshot(), size); len(candidates) > 0 {
+			return candidates
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// upload sends a file, taking up where it left off if the stream breaks.
+func (p *Publisher) upload(ctx context.Context, droplet string, file localFile, revision catalog.Revision) error {
+	for try := 1; ; try++ {
+		store, err := p.Store(droplet)
+		if err != nil {
+			return err
+		}
+		err = send(ctx, store, file, revision)
+		retry := []codes.Code{codes.Unavailable, codes.FailedPrecondition, codes.Aborted, codes.DataLoss}
+		if try == transferTries || !slices.Contains(retry, status.Code(err)) {
+			return err
+		}
+		if err := cluster.Sleep(ctx, time.Duration(try)*transferPause); err != nil {
+			return err
+		}
+	}
+}
+
+func send(ctx context.Context, store clusterpb.StoreServiceClient, file localFile, revision catalog.Revision) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	f, err := os.Open(file.path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	stat, err := store.Stat(ctx, &clusterpb.StatRequest{Id: file.id})
+	if err != nil {
+		return err
+	}
+	stream, err := store.Put(ctx)
+	if err != nil {
+		return err
+	}
+	offset := min(stat.GetOffset(), file.size)
+	header := &clusterpb.PutHeader{Id: file.id, Kind: file.kind, Size: file.size, Offset: offset, Revision: wire(revision)}
+	err = stream.Send(&clusterpb.PutRequest{Part: &clusterpb.PutRequest_Header{Header: header}})
+	for err == nil && offset < file.size {
+		chunk := make([]byte, min(chunkSize, file.size-offset))
+		if _, err := f.ReadAt(chunk, int64(offset)); err != nil {
+			return fmt.Errorf("read %s: %w", file.path, err)
+		}
+		offset += uint64(len(chunk))
+		err = stream.Send(&clusterpb.PutRequest{Part: &clusterpb.PutRequest_Chunk{Chunk: chunk}})
+	}
+	// Send gives EOF when the droplet has answered early. The answer says why.
+	if err == nil || errors.Is(err, io.EOF) {
+		_, err = stream.CloseAndRecv()
+	}
+	return err
+}
+
+func wire(revision catalog.Revision) *clusterpb.Revision {
+	return &clusterpb.Revision{Epoch: revision.Epoch, Sequence: revision.Sequence}
+}
+
+// Store returns a client for the files of a droplet in the catalog.
+func (p *Publisher) Store(droplet string) (clusterpb.StoreServiceClient, error) {
+	known, ok := p.config.Catalog.Snapshot().Droplet(droplet)
+	if !ok {
+		return nil, status.Error(codes.Unavailable, "it is not in the catalog")
+	}
+	conn, err := p.config.Dialer.Conn(known.GetAddress())
+	if err != nil {
+		return nil, err
+	}
+	return clusterpb.NewStoreServiceClient(conn), nil
+}
+
+// dropletError words a droplet's answer for people, and keeps its code for programs.
+type dropletError struct {
+	droplet string
+	cause   error
+}
+
+func onDroplet(droplet string, err error) error { return dropletError{droplet, err} }
+
+func (e dropletError) Unwrap() error { return e.cause }
+
+func (e dropletError) Error() string {
+	return fmt.Sprintf("droplet %s: %s", e.droplet, status.Convert(e.cause).Message())
+}
