@@ -85,12 +85,17 @@ func (tx *Tx) Shrink() error {
 	return tx.file.each("PRAGMA incremental_vacuum", nil, nil, func() error { return nil })
 }
 
-// StaleByRule counts the stale pages that the operator's rules leave out.
-func (tx *Tx) StaleByRule() (n int, err error) {
-	if tx.Stale > 0 {
-		err = tx.file.one("SELECT count(*) FROM urls WHERE presence = ? AND outcome = ?", []any{int64(Stale), int64(musterv1.Outcome_OUTCOME_EXCLUDED)}, &n)
-	}
-	return n, err
+// Census counts the pages in the index by their last outcome.
+func (tx *Tx) Census() (map[musterv1.Outcome]int, error) {
+	var others, outcome int
+	census := map[musterv1.Outcome]int{musterv1.Outcome_OUTCOME_INDEXED: tx.Live + tx.Stale}
+	err := tx.file.each("SELECT outcome, count(*) FROM urls WHERE presence != ? AND outcome != ? GROUP BY outcome",
+		[]any{int64(Absent), int64(musterv1.Outcome_OUTCOME_INDEXED)}, []any{&outcome, &others}, func() error {
+			census[musterv1.Outcome(outcome)] = others
+			census[musterv1.Outcome_OUTCOME_INDEXED] -= others
+			return nil
+		})
+	return census, err
 }
 
 // DropStale logs the deletion of every stale page.

@@ -42,15 +42,17 @@ type Link struct {
 	Referrer, Anchor string
 	// Pattern is the hash of the budgeted family that the URL belongs to, or 0.
 	Pattern int64
+	// Listed is whether a sitemap or the operator names the URL, and Modified when a sitemap says that it changed.
+	Listed   bool
+	Modified int64
+	// Hops counts the redirects that led here.
+	Hops int64
 }
 
 // An Entry is all that is known of a URL. Times are in Unix milliseconds, and 0 if unknown.
 type Entry struct {
 	ID int64
 	Link
-	// Listed is whether a sitemap names the URL, and Modified when the sitemap says that it changed.
-	Listed   bool
-	Modified int64
 
 	Outcome musterv1.Outcome
 	Detail  string
@@ -65,8 +67,8 @@ type Entry struct {
 	Presence Presence
 	// Secure is whether the page is indexed under its https URL.
 	Secure bool
-	// Attempts counts failed fetches in this crawl, Hops the redirects that led here, and Strikes the failed crawls in a row.
-	Attempts, Hops, Strikes int64
+	// Attempts counts failed fetches in this crawl, and Strikes the failed crawls in a row.
+	Attempts, Strikes int64
 	// Standalone is whether the page is indexed in spite of its canonical link, which leads to no page.
 	Standalone bool
 	// Untitled is whether the page is waiting for a link's text to serve as its title.
@@ -202,8 +204,9 @@ func (tx *Tx) Known(kind Kind, key string) (int64, error) {
 
 // Add makes an entry for a URL that is not Known, and returns its id.
 func (tx *Tx) Add(l Link) (int64, error) {
-	result, err := tx.file.result("INSERT INTO urls (kind, key, lane, rank, depth, referrer, anchor, pattern) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-		int64(l.Kind), l.Key, int64(l.Lane), l.Rank, l.Depth, l.Referrer, l.Anchor, l.Pattern)
+	result, err := tx.file.result(`INSERT INTO urls (kind, key, lane, rank, depth, referrer, anchor, pattern, listed, modified, hops)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		int64(l.Kind), l.Key, int64(l.Lane), l.Rank, l.Depth, l.Referrer, l.Anchor, l.Pattern, l.Listed, l.Modified, l.Hops)
 	if err != nil {
 		return 0, err
 	}
@@ -219,7 +222,7 @@ func (tx *Tx) hash(kind Kind, key string) uint64 {
 
 // Original returns the indexed page that has a text, or nil.
 func (tx *Tx) Original(textSum int64) (*Entry, error) {
-	return tx.entry("WHERE id = (SELECT id FROM texts WHERE sum = ?1) AND text_sum = ?1 AND outcome = ?2", textSum, int64(musterv1.Outcome_OUTCOME_INDEXED))
+	return tx.entry("WHERE id = (SELECT id FROM texts WHERE sum = ?1) AND text_sum = ?1 AND presence = ?2", textSum, int64(Live))
 }
 
 // SetOriginal makes an entry the one that is indexed for its text.

@@ -54,7 +54,7 @@ func (tx *Tx) Begin(crawl int64, roots []int64) error {
 	}
 	if err := tx.file.script(`
 		DELETE FROM urls WHERE id IN (SELECT value FROM json_each(?)) AND NOT (kind = ? AND referrer LIKE 'http%');
-		UPDATE urls SET attempts = 0, hops = 0, rank = CASE WHEN kind = ? THEN ? WHEN depth = 0 THEN ? ELSE ? + depth END;
+		UPDATE urls SET attempts = 0, rank = CASE WHEN kind = ? THEN ? WHEN depth = 0 THEN ? ELSE ? + depth END;
 		DELETE FROM texts WHERE sum != coalesce((SELECT text_sum FROM urls WHERE urls.id = texts.id), 0);
 		DELETE FROM marks`,
 		idList(unlinked), int64(Page), int64(Sitemap), RankSitemap, RankSeed, RankLink); err != nil {
@@ -101,7 +101,7 @@ func (tx *Tx) unlinked(roots []int64) ([]int64, error) {
 
 // RequeueSitemaps has every sitemap read again.
 func (tx *Tx) RequeueSitemaps() error {
-	if err := tx.file.exec("UPDATE urls SET attempts = 0, hops = 0, rank = ? WHERE kind = ?", RankSitemap, int64(Sitemap)); err != nil {
+	if err := tx.file.exec("UPDATE urls SET attempts = 0, rank = ? WHERE kind = ?", RankSitemap, int64(Sitemap)); err != nil {
 		return err
 	}
 	return tx.recountQueue()
