@@ -632,8 +632,10 @@ func (*ListRequest) Descriptor() ([]byte, []int) {
 }
 
 type ListResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Files         []*HeldFile            `protobuf:"bytes,1,rep,name=files,proto3" json:"files,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Files []*HeldFile            `protobuf:"bytes,1,rep,name=files,proto3" json:"files,omitempty"`
+	// The bytes that the droplet can still take, by its budget and the free space.
+	Room          uint64 `protobuf:"varint,2,opt,name=room,proto3" json:"room,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -673,6 +675,13 @@ func (x *ListResponse) GetFiles() []*HeldFile {
 		return x.Files
 	}
 	return nil
+}
+
+func (x *ListResponse) GetRoom() uint64 {
+	if x != nil {
+		return x.Room
+	}
+	return 0
 }
 
 type HeldFile struct {
@@ -1017,9 +1026,10 @@ const file_muster_cluster_v1_store_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x127\n" +
 	"\brevision\x18\x02 \x01(\v2\x1b.muster.cluster.v1.RevisionR\brevision\"\x10\n" +
 	"\x0eDeleteResponse\"\r\n" +
-	"\vListRequest\"A\n" +
+	"\vListRequest\"U\n" +
 	"\fListResponse\x121\n" +
-	"\x05files\x18\x01 \x03(\v2\x1b.muster.cluster.v1.HeldFileR\x05files\"y\n" +
+	"\x05files\x18\x01 \x03(\v2\x1b.muster.cluster.v1.HeldFileR\x05files\x12\x12\n" +
+	"\x04room\x18\x02 \x01(\x04R\x04room\"y\n" +
 	"\bHeldFile\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12/\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x1b.muster.cluster.v1.FileKindR\x04kind\x12\x14\n" +

@@ -1,0 +1,93 @@
+package shardd
+
+import (
+	"context"
+	"errors"
+
+	"github.com/muster-search/muster/internal/clusterpb"
+	"github.com/muster-search/muster/internal/shard"
+)
+
+type queryService struct {
+	clusterpb.UnimplementedQueryServiceServer
+	store *store
+}
+
+func (q *queryService) Count(ctx context.Context, request *clusterpb.CountRequest) (response *clusterpb.CountResponse, _ error) {
+	faults, err := q.search(request.GetShards(), func(set shard.Set) (err error) {
+		response, err = set.Count(ctx, request)
+		return err
+	})
+	if faults != nil {
+		response = &clusterpb.CountResponse{Faults: faults}
+	}
+	return response, err
+}
+
+func (q *queryService) Rank(ctx context.Context, request *clusterpb.RankRequest) (response *clusterpb.RankResponse, _ error) {
+	faults, err := q.search(shardsOf(request.GetScopes()), func(set shard.Set) (err error) {
+		response, err = set.Rank(ctx, request)
+		return err
+	})
+	if faults != nil {
+		response = &clusterpb.RankResponse{Faults: faults}
+	}
+	return response, err
+}
+
+func (q *queryService) Fetch(ctx context.Context, request *clusterpb.FetchRequest) (response *clusterpb.FetchResponse, _ error) {
+	faults, err := q.search(shardsOf(request.GetKeys()), func(set shard.Set) (err error) {
+		response, err = set.Fetch(ctx, request)
+		return err
+	})
+	if faults != nil {
+		response = &clusterpb.FetchResponse{Faults: faults}
+	}
+	return response, err
+}
+
+func shardsOf[T interface{ GetShard() string }](items []T) []string {
+	ids := make([]string, len(items))
+	for i, item := range items {
+		ids[i] = item.GetShard()
+	}
+	return ids
+}
+
+// search runs a round on exactly the named shards, keeping them open meanwhile, or says which it cannot.
+func (q *queryService) search(ids []string, round func(shard.Set) error) ([]*clusterpb.ShardFault, error) {
+	set := make(shard.Set, len(ids))
+	files := make([]*file, 0, len(ids))
+	var faults []*clusterpb.ShardFault
+	for _, id := range ids {
+		f, err := q.store.takeShard(id)
+		if err != nil {
+			faults = append(faults, &clusterpb.ShardFault{Shard: id, Reason: err.Error()})
+			continue
+		}
+		set[id], files = f.reader, append(files, f)
+	}
+	defer func() {
+		for _, f := range files {
+			f.users.Done()
+		}
+	}()
+	if faults != nil {
+		return faults, nil
+	}
+
+	err := round(set)
+	fault, ok := errors.AsType[*shard.Fault](err)
+	if !ok {
+		return nil, toStatus(err)
+	}
+	if !errors.Is(fault, shard.ErrDamaged) {
+		q.store.logger.Error("a search failed in one shard", "shard", fault.Shard, "error", fault.Err)
+	}
+	for _, f := range files {
+		if f.id == fault.Shard && errors.Is(fault, shard.ErrDamaged) {
+			q.store.condemn(f, fault.Err)
+		}
+	}
+	return []*clusterpb.ShardFault{{Shard: fault.Shard, Reason: fault.Err.Error()}}, nil
+}
