@@ -16,7 +16,7 @@ type sifter struct {
 	cut []bool // by box
 
 	content span // what the page calls its content, if anything
-	title   span // the page's first <h1>
+	title   span // the page's own heading
 	prose   int  // bytes outside links on the whole page
 }
 
@@ -26,7 +26,7 @@ func mainContent(l *layout) (body string, headings []string) {
 	whole := span{0, l.text.len()}
 
 	s.content = s.findContent()
-	s.title = s.firstHeading(whole, 1, true)
+	s.title = s.findTitle(whole)
 	s.sift(s.isChrome)
 	root := s.findMain(whole)
 	if root == whole {
@@ -95,6 +95,20 @@ func (s *sifter) findMain(whole span) span {
 	return main
 }
 
+// findTitle prefers a heading in nothing that looks like chrome, since many sites put their name in an <h1>.
+func (s *sifter) findTitle(whole span) span {
+	s.sift(func(i int) bool { return s.boxes[i].chrome > ifLinks && !s.boxes[i].holds(s.content) })
+	title := s.firstHeading(whole, 1, true)
+	if opening := s.firstHeading(whole, 2, true); title.size() == 0 && s.keptSize(span{0, opening.start}) == 0 {
+		title = opening
+	}
+	clear(s.cut)
+	if title.size() == 0 {
+		return s.firstHeading(whole, 1, true)
+	}
+	return title
+}
+
 // firstHeading returns the first heading in a span whose level is at most the one given.
 func (s *sifter) firstHeading(in span, level uint8, preferContent bool) span {
 	if preferContent {
@@ -160,7 +174,7 @@ func (s *sifter) isInsideContent(part span) bool {
 func (s *sifter) isNamedForHeading(i int) bool {
 	b := &s.boxes[i]
 	return i+1 < b.next && s.boxes[i+1].heading > 0 && s.boxes[i+1].chrome == notChrome && s.boxes[i+1].start == b.start &&
-		b.prose() > 2*b.linkText && s.isInsideContent(b.span) && b.end < s.text.len()
+		b.prose() > 2*b.linkText
 }
 
 // cutUnnamedMenus cuts, on a page with no <main>, the groups of links that stand before the content's
@@ -169,6 +183,11 @@ func (s *sifter) cutUnnamedMenus(whole span) {
 	first := s.firstHeading(whole, 1, true)
 	if first.size() == 0 {
 		first = s.firstHeading(whole, 6, true)
+		for i := range s.kept {
+			if b := &s.boxes[i]; b.end <= first.start && b.prose() > 200 {
+				first = span{} // the content began before it
+			}
+		}
 	}
 	s.sift(func(i int) bool {
 		b := &s.boxes[i]

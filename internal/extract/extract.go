@@ -15,12 +15,18 @@ import (
 
 // The default limits.
 const (
-	DefaultMaxText = 2 << 20
-	DefaultTimeout = 60 * time.Second
+	DefaultMaxText    = 2 << 20
+	DefaultTimeout    = 60 * time.Second
+	DefaultPDFMemory  = 192 << 20
+	DefaultHeavyFiles = 2
 )
 
-// ErrUnsupported reports a file of a kind that Muster does not read.
-var ErrUnsupported = errors.New("this type of file is not indexed")
+var (
+	// ErrUnsupported reports a file of a kind that Muster does not read.
+	ErrUnsupported = errors.New("this type of file is not indexed")
+	// ErrNoText reports a sound PDF or Office file without words, such as a scan.
+	ErrNoText = errors.New("the document has no text")
+)
 
 // Config sets up an Extractor. Zero values mean the defaults.
 type Config struct {
@@ -30,6 +36,10 @@ type Config struct {
 	MaxText int
 	// Timeout limits the work on one PDF or Office file.
 	Timeout time.Duration
+	// PDFMemory is the most bytes that the engine may use for one PDF.
+	PDFMemory int64
+	// HeavyFiles is how many PDF and Office files are read at once; others wait their turn.
+	HeavyFiles int
 	// CacheDir keeps the compiled PDF engine between runs. Empty compiles it once per Extractor.
 	CacheDir string
 }
@@ -68,6 +78,8 @@ type Document struct {
 // An Extractor is safe for concurrent use.
 type Extractor struct {
 	config Config
+	heavy  chan struct{} // a token for each heavy file being read
+	pdf    *pdfEngine
 }
 
 // New returns an Extractor, which must be closed.
@@ -75,11 +87,16 @@ func New(config Config) *Extractor {
 	config.Agent = cmp.Or(config.Agent, "muster")
 	config.MaxText = cmp.Or(config.MaxText, DefaultMaxText)
 	config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
-	return &Extractor{config: config}
+	config.PDFMemory = cmp.Or(config.PDFMemory, DefaultPDFMemory)
+	return &Extractor{
+		config: config,
+		heavy:  make(chan struct{}, cmp.Or(config.HeavyFiles, DefaultHeavyFiles)),
+		pdf:    &pdfEngine{cacheDir: config.CacheDir, memory: config.PDFMemory},
+	}
 }
 
 // Close releases the PDF engine. No extraction may be running.
-func (e *Extractor) Close() error { return nil }
+func (e *Extractor) Close() error { return e.pdf.close() }
 
 // Extract reads a file held in memory. The URL must be normalised; contentType is the Content-Type
 // header, or empty. Errors are worded for a site's owner.
@@ -102,12 +119,24 @@ func (e *Extractor) ExtractFile(ctx context.Context, url, contentType string, bo
 	}
 	kind := KindOf(url, contentType, head)
 	doc := &Document{Page: &musterv1.Page{Url: url, MimeType: kind.MediaType()}}
+	if kind.Heavy() {
+		select {
+		case e.heavy <- struct{}{}:
+			defer func() { <-e.heavy }()
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
 	var err error
 	switch kind {
 	case HTML:
 		err = e.readHTML(doc, file, contentType)
 	case Text:
 		err = e.readText(doc, file, contentType)
+	case PDF:
+		err = e.readPDF(ctx, doc, file)
+	case DOCX, XLSX, PPTX:
+		err = e.readOffice(ctx, doc, file)
 	default:
 		err = fmt.Errorf("%w: %.100q", ErrUnsupported, mediaType(contentType, head))
 	}
@@ -115,6 +144,13 @@ func (e *Extractor) ExtractFile(ctx context.Context, url, contentType string, bo
 		return nil, err
 	}
 	doc.Truncated = Tidy(doc.Page, e.config.MaxText) || doc.Truncated
+	doc.Page.Updated = cmp.Or(doc.Page.Updated, doc.Page.Created)
 	settleTitle(doc)
 	return doc, nil
+}
+
+// withTimeLimit ends a context with a cause that names the limit. The cause is not
+// context.DeadlineExceeded, so that a caller does not take a slow file for its own deadline.
+func withTimeLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("reading the document took longer than the limit of %v", limit))
 }

@@ -105,9 +105,11 @@ func (h *head) describe(doc *Document, links *resolver, agent string) {
 		}
 	}
 	for _, name := range []string{"robots", strings.ToLower(agent)} {
-		directives := strings.Join(h.list(name), " ")
-		doc.NoIndex = doc.NoIndex || hasWord(directives, "noindex") || hasWord(directives, "none")
-		doc.NoFollow = doc.NoFollow || hasWord(directives, "nofollow") || hasWord(directives, "none")
+		for _, directive := range h.list(name) {
+			none := strings.EqualFold(strings.TrimSpace(directive), "none") // not "max-image-preview: none"
+			doc.NoIndex = doc.NoIndex || none || hasWord(directive, "noindex")
+			doc.NoFollow = doc.NoFollow || none || hasWord(directive, "nofollow")
+		}
 	}
 	doc.NotFound = saysNotFound(h.title) || saysNotFound(p.Title) ||
 		len(p.Body) < 500 && (saysNotFound(p.Body) || len(p.Headings) > 0 && saysNotFound(p.Headings[0]))

@@ -29,7 +29,7 @@ func (e *Extractor) readHTML(doc *Document, file io.Reader, contentType string) 
 	layout := layOut(root, head.controlled)
 	doc.Page.Body, doc.Page.Headings = mainContent(layout)
 	head.describe(doc, links, e.config.Agent)
-	doc.Page.Updated = cmp.Or(doc.Page.Updated, printedDate(layout.text.buf), doc.Page.Created)
+	doc.Page.Updated = cmp.Or(doc.Page.Updated, printedDate(layout.text.buf))
 	return nil
 }
 

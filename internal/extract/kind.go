@@ -63,10 +63,9 @@ func KindOf(url, contentType string, head []byte) Kind {
 		return Unsupported
 	case declared.Heavy() && sniffed == "text/html":
 		return HTML
-	case declared == Text && sniffed != "" && !strings.HasPrefix(sniffed, "text/"):
-		return Unsupported
-	case declared == HTML && sniffed != "" && !strings.HasPrefix(sniffed, "text/") && !bytes.HasPrefix(bytes.TrimSpace(head), []byte("<")):
-		return Unsupported
+	case !declared.Heavy() && !named.Heavy() && !strings.HasPrefix(sniffed, "text/") && bytes.IndexByte(head, 0) >= 0 &&
+		!bytes.HasPrefix(bytes.TrimSpace(head), []byte("<")):
+		return Unsupported // binary, whatever it is called
 	case declared != Unsupported || !isVague(mediaType(contentType, nil)):
 		return declared
 	case sniffed == "text/html" && named != Text:

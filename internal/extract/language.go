@@ -43,6 +43,15 @@ func LanguageCode(declared string) string {
 	return ""
 }
 
+// documentLanguage leaves a PDF or Office file that declares English to be detected: editors write
+// their own language there, whatever the text's.
+func documentLanguage(declared string) string {
+	if code := LanguageCode(declared); code != "en" {
+		return code
+	}
+	return ""
+}
+
 func codeOf(lang whatlanggo.Lang) string {
 	if lang == whatlanggo.Pes { // the library has no two-letter code for Persian
 		return "fa"
@@ -54,7 +63,7 @@ func codeOf(lang whatlanggo.Lang) string {
 // costs more than the default one.
 func detectLanguage(title, body string) string {
 	sample := shorten(title, languageSample/4) + "\n" + shorten(body, languageSample)
-	var words, english, foreign, letters, nonLatin int
+	var words, english, foreign, letters, nonLatin, symbols int
 	for word := range strings.FieldsSeq(sample) {
 		words++
 		if isEnglishWord(word) {
@@ -68,11 +77,13 @@ func detectLanguage(title, body string) string {
 				if r > unicode.MaxLatin1 && !unicode.Is(unicode.Latin, r) {
 					nonLatin++
 				}
+			} else if strings.ContainsRune("(){}[]=_*<>", r) {
+				symbols++
 			}
 		}
 	}
 	// Lists, tables and program code have trigrams like those of any language, but not its small words.
-	if nonLatin*2 <= letters && (words < minLatinWords || foreign <= english || foreign*10 < words) {
+	if nonLatin*2 <= letters && (words < minLatinWords || foreign <= english || foreign*10 < words || symbols*3 > words) {
 		return "en"
 	}
 	if info := whatlanggo.Detect(sample); info.IsReliable() {

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -11,6 +12,9 @@ import (
 )
 
 const maxLinkText = 200
+
+// plainOrigin matches an origin that is in its one spelling already: no port, address or punycode.
+var plainOrigin = regexp.MustCompile(`^https?://([a-z0-9]+(-[a-z0-9]+)*\.)+[a-z]+/$`)
 
 // A resolver resolves one page's links.
 type resolver struct {
@@ -27,6 +31,7 @@ func newResolver(pageURL, baseHref string) *resolver {
 			r.base = base
 		}
 	}
+	r.folders["/"] = strings.TrimSuffix(r.base, weburl.Path(r.base)) + "/"
 	return r
 }
 
@@ -43,7 +48,9 @@ func (r *resolver) resolve(href string) string {
 	}
 	folder, ok := r.folders[start]
 	if !ok {
-		folder, _ = weburl.Resolve(r.base, cmp.Or(start, "./"))
+		if folder = start; !plainOrigin.MatchString(start) {
+			folder, _ = weburl.Resolve(r.base, cmp.Or(start, "./"))
+		}
 		r.folders[start] = folder
 	}
 	if folder == "" {

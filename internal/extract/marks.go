@@ -23,7 +23,7 @@ const (
 // marks is what an element's own tag and attributes say about it.
 type marks struct {
 	chrome  chrome
-	byID    bool  // only its id makes it chrome
+	byID    bool  // it is within the content, and only its id makes it chrome
 	main    bool  // <main> or role="main"
 	named   bool  // called "content" or the like
 	section bool  // what <section> was before there was one
@@ -60,17 +60,17 @@ func markElement(n *html.Node, in within, controlled map[string]bool) marks {
 		class, id = "", "" // a highlighter's classes name parts of the program
 	}
 	names := readNames(class)
+	m.section = class == "section" || class == "chapter"
 	m.named = m.named || isContentName(id, true) || isContentName(class, false)
 	m.chrome = max(m.chrome, names.chrome)
 	if m.heading > 0 && m.chrome < hidden || in.heading && m.chrome < sidebar {
 		m.chrome = notChrome // "section-header" and the like
 	} else if byID := readNames(id).chrome; byID > m.chrome && byID != hidden && (isContainer(n.DataAtom) || n.DataAtom == atom.A) {
-		m.chrome, m.byID = byID, true
+		m.chrome, m.byID = byID, in.section || m.section
 	}
 	if m.chrome == sidebar && !in.section {
 		m.chrome = namedChrome
 	}
-	m.section = class == "section" || class == "chapter"
 	// A closed accordion or tab is content that the visitor has not opened yet.
 	if (isHidden || names.hidden) && !opens && !names.opens && !controlled[id] {
 		m.chrome, m.byID = max(m.chrome, hidden), false

@@ -13,9 +13,10 @@ import (
 var (
 	// What editors and printer drivers write when the author gave no title.
 	defaultTitle = regexp.MustCompile(`(?i)^(microsoft (office )?(word|powerpoint|excel|visio) - .*|` +
-		`\(?(untitled|no title|sin t[ií]tulo|unknown|none|new page|title|document|documento|book|presentation|slide)` +
-		`([ -]?(document|page|presentation|spreadsheet))?[ -]?\d*\)?|powerpoint presentation|word document)$`)
-	fileNameTitle = regexp.MustCompile(`(?i)\.(docx?|xlsx?|pptx?|pdf|rtf|wpd|indd|qx[dp]|pub|tiff?|dvi|ps)$|^[a-z]:\\`)
+		`\(?(untitled|no title|sin t[ií]tulo|new page|slide)([ -]?(document|page|presentation|spreadsheet))?[ -]?\d*\)?|` +
+		`title|(documento?|book|presentation)\d*|powerpoint presentation|word document)$`)
+	// A file's name or path, or the stray first letter or number that old editors took for a title.
+	fileNameTitle = regexp.MustCompile(`(?i)\.(docx?|xlsx?|pptx?|pdf|rtf|wpd|indd|qx[dp]|pub|tiff?|dvi|ps|tmp)$|^[a-z]:\\|^([a-z]|\d\.\d)$`)
 
 	titleSeparator = regexp.MustCompile(`\s[-–—·»/]+\s|[|:]`)
 	notFoundTitle  = regexp.MustCompile(`^((oops|sorry)\W+)?((http )?(error )?404( error)?\W*)?` +
@@ -31,7 +32,8 @@ func settleTitle(doc *Document) {
 	if isUseful(p.Title) && (isHTML || !fileNameTitle.MatchString(p.Title)) {
 		return
 	}
-	if len(p.Headings) > 0 && isUseful(p.Headings[0]) {
+	// In a document, a first heading of one word is "Introduction" or the like.
+	if len(p.Headings) > 0 && isUseful(p.Headings[0]) && (isHTML || strings.Contains(p.Headings[0], " ")) {
 		p.Title = p.Headings[0]
 		return
 	}
@@ -39,8 +41,11 @@ func settleTitle(doc *Document) {
 }
 
 func isUseful(title string) bool {
-	return strings.ContainsFunc(title, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) &&
-		!defaultTitle.MatchString(title)
+	return hasWords(title) && !defaultTitle.MatchString(title)
+}
+
+func hasWords(text string) bool {
+	return strings.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
 }
 
 func fileName(pageURL string) string {
