@@ -32,7 +32,7 @@ func (b *Book) Export(path string) (Cut, error) {
 		}
 		return tx.attached(plain, func() error {
 			return tx.file.script(`PRAGMA other.journal_mode = OFF; PRAGMA other.synchronous = OFF;
-				PRAGMA other.user_version = ` + strconv.Itoa(version) + `;
+				PRAGMA other.user_version = `+strconv.Itoa(version)+`;
 				CREATE TABLE other.urls AS SELECT * FROM main.urls; CREATE TABLE other.notes AS SELECT * FROM main.notes;
 				CREATE TABLE other.domain AS SELECT ? AS name`, b.domain)
 		})

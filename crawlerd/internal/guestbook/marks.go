@@ -15,6 +15,7 @@ func (tx *Tx) AddMarks(marks []Mark) error {
 	if len(marks) == 0 {
 		return nil
 	}
+	tx.Requests += int64(len(marks))
 	for _, m := range marks {
 		if err := tx.file.exec("INSERT INTO marks VALUES (?, ?, ?)", m.Start, m.Milliseconds, m.Status); err != nil {
 			return err

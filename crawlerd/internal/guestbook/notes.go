@@ -29,6 +29,8 @@ type Notes struct {
 	Secure bool
 	// Delay is the time between requests that the crawl last kept to.
 	Delay time.Duration
+	// Requests counts those of this crawl.
+	Requests int64
 	// Gaps counts pairs of successive fetches, and GapTime sums the time between their starts.
 	Gaps    int64
 	GapTime time.Duration

@@ -64,7 +64,7 @@ func (tx *Tx) Begin(crawl int64, roots []int64) error {
 		tx.book.seed = maphash.MakeSeed() // their ids may be cached
 	}
 	tx.Crawl, tx.Visited, tx.Confirmed = crawl, 0, 0
-	tx.Gaps, tx.GapTime, tx.Stages = 0, 0, Stages{}
+	tx.Requests, tx.Gaps, tx.GapTime, tx.Stages = 0, 0, 0, Stages{}
 	return tx.recountQueue()
 }
 
