@@ -35,10 +35,16 @@ func newRootCommand() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	add(groupServers)
+	add(groupServers,
+		newUpCommand(),
+		newDistributorCommand(),
+		newSharddCommand(),
+	)
 	add(groupClients,
+		newSearchCommand(),
 		newStatusCommand(),
 		newImportCommand(),
+		newExportCommand(),
 		newAgencyCommand(),
 		newDomainCommand(),
 		newShardCommand(),

@@ -27,7 +27,7 @@ func Lock(ctx context.Context, dir string) (io.Closer, error) {
 	lock := flock.New(filepath.Join(dir, lockFile))
 	switch _, err := lock.TryLockContext(ctx, 20*time.Millisecond); {
 	case errors.Is(err, context.DeadlineExceeded):
-		return nil, fmt.Errorf("the data folder %s is in use by another muster server; stop that one, or give this one its own --data", dir)
+		return nil, InUse(dir)
 	case err != nil:
 		return nil, fmt.Errorf("lock the data folder: %w", err)
 	}
@@ -43,4 +43,9 @@ func Locked(dir string) (bool, error) {
 		return false, nil
 	}
 	return err == nil && !free, err
+}
+
+// InUse is the error for a data folder on which a server is running.
+func InUse(dir string) error {
+	return fmt.Errorf("the data folder %s is in use by another muster server; stop that one, or give this one its own --data", dir)
 }

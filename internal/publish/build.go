@@ -148,8 +148,8 @@ func merge(first, second pageSeq) pageSeq {
 }
 
 // WriteFile writes pages, in any order, as one shard file of any size. Its scratch files are beside
-// the file, and the file appears only when it is whole.
-func WriteFile(ctx context.Context, path string, pages iter.Seq2[*musterv1.Page, error]) (*musterv1.Shard, error) {
+// the file, and the file appears only when it is whole. It tells progress how many pages it has indexed.
+func WriteFile(ctx context.Context, path string, pages iter.Seq2[*musterv1.Page, error], progress func(indexed int)) (*musterv1.Shard, error) {
 	batch, err := newBatch(filepath.Dir(path))
 	if err != nil {
 		return nil, err
@@ -164,7 +164,16 @@ func WriteFile(ctx context.Context, path string, pages iter.Seq2[*musterv1.Page,
 		}
 	}
 	whole := filepath.Join(batch.dir, "shard")
-	built, err := writeShard(ctx, batch.dir, whole, 0, batch.pages(`SELECT page FROM edits ORDER BY url`))
+	built, err := writeShard(ctx, batch.dir, whole, 0, func(yield func(*musterv1.Page, error) bool) {
+		indexed := 0
+		for page, err := range batch.pages(`SELECT page FROM edits ORDER BY url`) {
+			if !yield(page, err) {
+				return
+			}
+			indexed++
+			progress(indexed)
+		}
+	})
 	if err != nil {
 		return nil, err
 	}

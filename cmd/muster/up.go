@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"net/url"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/muster-search/muster/internal/allinone"
+	musterv1 "github.com/muster-search/muster/proto/muster/v1"
+)
+
+const maxDroplets = 64
+
+func newUpCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "up [URL...]",
+		Short: "Run everything in one process, and crawl the URLs as one agency",
+		Long: `Run NATS, a distributor, droplets and a crawler in one process, and crawl the URLs as one agency.
+After a restart it goes on from its data folder. Other processes can join it.`,
+		Example: "  muster up https://www.nih.gov/ https://www.cancer.gov/\n  muster up --config muster.toml --memory 900MB --disk 7GB",
+		Args:    arguments("[URL...]"),
+	}
+	s := newServer(cmd)
+	s.addDiskFlag()
+	s.flags.IntVar(&s.config.Droplets, "droplets", 1, "run `N` droplets, or as many as the data folder has")
+	s.addDistributorFlags()
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if s.config.Droplets < 1 || s.config.Droplets > maxDroplets {
+			return usagef("--droplets must be from 1 to %d", maxDroplets)
+		}
+		return s.run(cmd, allinone.Start, func(o output, p *allinone.Process) error { return s.greet(cmd.Context(), o, p, "") })
+	}
+	return cmd
+}
+
+// greet says how to search an agency, or if that is empty the first that there is.
+func (s *server) greet(ctx context.Context, o output, p *allinone.Process, agency string) error {
+	if agency == "" {
+		response, err := musterv1.NewAdminServiceClient(p.Conn).ListAgencies(ctx, &musterv1.ListAgenciesRequest{})
+		if err != nil {
+			return err
+		}
+		if agencies := response.GetAgencies(); len(agencies) > 0 {
+			agency = agencies[0].GetAgency().GetId()
+		}
+	}
+	data := ""
+	if s.config.Dir != defaultData {
+		data = " --data " + shellWord(s.config.Dir)
+	}
+	o.line("Muster is ready, with JSON at http://%s and gRPC at %s.", p.HTTP, p.GRPC)
+	rows := [][]string{
+		{"  Search", "http://" + p.HTTP + "/v1/search?agency=" + url.QueryEscape(agency) + "&query=WORDS"},
+		{"", "muster search" + data + " " + shellWord(agency) + " WORDS"},
+	}
+	if agency == "" {
+		rows = [][]string{{"  Index", "muster crawl" + data + " --agency ID URL"}, {"", "muster import" + data + " --agency ID FILE"}}
+	}
+	return o.table(append(rows,
+		[]string{"  Watch", "muster status" + data},
+		[]string{"  Grow", "muster shardd --data DIR --join " + p.Gossip},
+		[]string{"", "muster crawlerd --data DIR --nats " + withoutPassword(p.NATS)},
+	))
+}
+
+// shellWord quotes text if a shell would otherwise act on it.
+func shellWord(text string) string {
+	if !strings.ContainsAny(text, " \t\n'\"\\$`!*?[]{}()<>|&;#~") {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+func withoutPassword(natsURL string) string {
+	if strings.Contains(natsURL, "@") {
+		return "URL"
+	}
+	return natsURL
+}

@@ -1,0 +1,147 @@
+// Package allinone puts roles together into a process: all of them for `muster up` and for tests, or
+// one for a member of a fleet. It owns the data folder, and gives each role a folder inside it.
+package allinone
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"google.golang.org/grpc"
+
+	"github.com/muster-search/muster/internal/cluster"
+	"github.com/muster-search/muster/internal/config"
+	"github.com/muster-search/muster/shardd"
+)
+
+// Config describes a process. Only Dir is needed, and each role ignores what is not its own.
+type Config struct {
+	Dir string
+	// Name is the process's name in the cluster. It is made up at the first start if empty, and cannot change.
+	Name string
+
+	// HTTP and GRPC are the public listeners. Empty means a free loopback port.
+	HTTP, GRPC string
+	// Token is the admin token. It is made up and kept in Dir if empty.
+	Token string
+	// NATS is the URL of the cluster's NATS. If it is empty, a distributor embeds a server at NATSListen.
+	NATS string
+	// These are internal listeners; Listen is a lone droplet's. Empty means a loopback port that Dir remembers.
+	NATSListen, Gossip, Listen string
+	// Join has the gossip addresses of other members.
+	Join []string
+
+	// Droplets is how many Start runs, or more if Dir has more.
+	Droplets int
+	// Replicas, unless zero, becomes the cluster's default.
+	Replicas  int
+	ShardSize uint64
+	// Retain is how long replaced shards are kept.
+	Retain time.Duration
+	// Memory and Disk are the budgets of the whole process: DefaultMemory and the free space if zero.
+	Memory, Disk uint64
+	// File is what the config file says.
+	File   config.File
+	Logger *slog.Logger
+}
+
+// A Process is running roles.
+type Process struct {
+	cluster.Contact
+	Name string
+	// Conn reaches the distributor's gRPC API with the admin token. It is nil without a distributor.
+	Conn *grpc.ClientConn
+	// Droplets are named droplet-1, droplet-2 and so on, when Start made them.
+	Droplets []*shardd.Server
+
+	config  Config
+	nats    *nats.Conn
+	doors   *doors
+	closers []func() error
+}
+
+// Start runs every role, and returns once what Dir holds is searchable. The context bounds only the start.
+func Start(ctx context.Context, config Config) (*Process, error) {
+	return start(ctx, config, "up", true, func(p *Process) error {
+		count, err := p.dropletCount()
+		if err != nil {
+			return err
+		}
+		budget := divide(p.config.Memory, p.config.Disk, count)
+		join := slices.Clone(config.Join)
+		for i := range count {
+			name := fmt.Sprint("droplet-", i+1)
+			droplet, err := p.startDroplet(ctx, shardd.Config{Name: name, Dir: p.path(dropletsDir, name), Memory: budget.dropletMemory, Disk: budget.dropletDisk})
+			if err != nil {
+				return err
+			}
+			join = append(join, droplet.GossipAddress())
+		}
+		return p.startDistributor(ctx, join)
+	})
+}
+
+// StartDistributor runs a distributor, and NATS too unless the config names one.
+func StartDistributor(ctx context.Context, config Config) (*Process, error) {
+	return start(ctx, config, "distributor", true, func(p *Process) error { return p.startDistributor(ctx, config.Join) })
+}
+
+// StartDroplet runs one droplet.
+func StartDroplet(ctx context.Context, config Config) (*Process, error) {
+	return start(ctx, config, "shardd", false, func(p *Process) error {
+		droplet, err := p.startDroplet(ctx, shardd.Config{
+			Name: p.Name, Dir: p.path("droplet"), Listen: config.Listen, Gossip: config.Gossip, Join: config.Join,
+			Memory: p.config.Memory, Disk: config.Disk,
+		})
+		if err == nil {
+			p.Gossip = droplet.GossipAddress()
+		}
+		return err
+	})
+}
+
+// start claims the ports and the folder, in that order so that a busy port changes nothing stored,
+// and then starts the roles. The process shows itself to clients only once they all run.
+func start(ctx context.Context, config Config, command string, public bool, roles func(*Process) error) (_ *Process, err error) {
+	config.Logger = cmp.Or(config.Logger, slog.Default())
+	config.Memory = cmp.Or(config.Memory, DefaultMemory)
+	p := &Process{config: config}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, p.Close())
+		}
+	}()
+	if err := p.claimPorts(public); err != nil {
+		return nil, err
+	}
+	if err := p.claimFolder(ctx, command); err != nil {
+		return nil, err
+	}
+	if err := roles(p); err != nil {
+		return nil, err
+	}
+	if err := p.Publish(config.Dir); err != nil {
+		return nil, err
+	}
+	p.onClose(func() error { return cluster.Withdraw(config.Dir) })
+	p.doors.open()
+	return p, nil
+}
+
+func (p *Process) onClose(closer func() error) { p.closers = append(p.closers, closer) }
+
+// Close stops the roles, the last to start first, and gives up the data folder.
+func (p *Process) Close() error {
+	p.doors.open()
+	var errs []error
+	for _, closer := range slices.Backward(p.closers) {
+		errs = append(errs, closer())
+	}
+	p.closers = nil
+	return errors.Join(errs...)
+}

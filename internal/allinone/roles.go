@@ -1,0 +1,68 @@
+package allinone
+
+import (
+	"context"
+	"time"
+
+	"github.com/muster-search/muster/distributor"
+	"github.com/muster-search/muster/internal/cluster"
+	"github.com/muster-search/muster/shardd"
+)
+
+func (p *Process) startDroplet(ctx context.Context, config shardd.Config) (*shardd.Server, error) {
+	config.Logger = p.config.Logger
+	droplet, err := shardd.Start(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	p.onClose(droplet.Close)
+	p.Droplets = append(p.Droplets, droplet)
+	return droplet, nil
+}
+
+// connectNATS connects to the cluster's NATS, or to one that it starts.
+func (p *Process) connectNATS() (err error) {
+	if p.NATS = p.config.NATS; p.NATS == "" {
+		server, err := cluster.StartNATS(p.path(natsDir), p.config.NATSListen, p.config.Logger)
+		if err != nil {
+			return err
+		}
+		p.onClose(server.Close)
+		p.NATS = server.URL()
+	}
+	if p.nats, err = cluster.Connect(p.NATS, p.config.Logger); err != nil {
+		return err
+	}
+	p.onClose(func() error { p.nats.Close(); return nil })
+	return nil
+}
+
+func (p *Process) startDistributor(ctx context.Context, join []string) (err error) {
+	if p.Token, err = p.token(); err != nil {
+		return err
+	}
+	if err := p.connectNATS(); err != nil {
+		return err
+	}
+	config, limits := p.config, p.config.File.Limits
+	server, err := distributor.Start(ctx, distributor.Config{
+		Name: p.Name, Dir: p.path("distributor"), HTTP: p.doors, GRPC: p.doors.grpc, Token: p.Token,
+		NATS: p.nats, Gossip: config.Gossip, Join: join,
+		Replicas: config.Replicas, Agencies: config.File.Agencies, Domains: config.File.Domains,
+		ShardSize: config.ShardSize, Retain: config.Retain, Logger: config.Logger,
+		Limits: distributor.Limits{
+			QueryLength: int(limits.QueryLength), QueryTerms: int(limits.QueryTerms), PagingDepth: int(limits.PagingDepth),
+			Deadline: time.Duration(limits.Deadline), Grace: time.Duration(limits.Grace),
+		},
+	})
+	if err != nil {
+		return err
+	}
+	p.onClose(server.Close)
+	p.Gossip = server.GossipAddress()
+	if p.Conn, err = p.Dial(); err != nil {
+		return err
+	}
+	p.onClose(p.Conn.Close)
+	return nil
+}
