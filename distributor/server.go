@@ -140,7 +140,7 @@ func (s *Server) declare(ctx context.Context) error {
 			return err
 		}
 	}
-	return control.Declare(ctx, s.catalog, s.config.Agencies, s.config.Domains)
+	return control.Declare(ctx, s.catalog, s.jetStream, s.config.Agencies, s.config.Domains)
 }
 
 func (s *Server) declareLater(ctx context.Context) {

@@ -16,6 +16,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/muster-search/muster/catalog"
+	"github.com/muster-search/muster/internal/crawljob"
 	"github.com/muster-search/muster/internal/units"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
@@ -163,6 +164,9 @@ func (doc document) check() (File, error) {
 			Seeds: d.Seeds, Sitemaps: d.Sitemaps, Include: d.Include, Exclude: d.Exclude,
 			Delay: duration(d.Delay), RecrawlInterval: duration(d.RecrawlInterval), SitemapInterval: duration(d.SitemapInterval),
 			MaxPages: d.MaxPages, MaxDepth: d.MaxDepth, PatternBudget: d.PatternBudget,
+		}
+		if err := crawljob.CheckSettings(name, settings); err != nil {
+			return File{}, fmt.Errorf("domain %s: %w", name, err)
 		}
 		file.Domains = append(file.Domains, &musterv1.Domain{Name: name, Settings: settings})
 	}

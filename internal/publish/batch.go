@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/muster-search/muster/internal/shard"
+	"github.com/muster-search/muster/internal/sqlite"
 	"github.com/muster-search/muster/internal/weburl"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
@@ -79,7 +80,7 @@ func (b *Batch) open(scratchDir string) (err error) {
 	if b.decoder, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true)); err != nil {
 		return err
 	}
-	if b.db, err = sql.Open("sqlite3", fileURI(filepath.Join(b.dir, "spool"))+"?_journal_mode=OFF&_synchronous=OFF"); err != nil {
+	if b.db, err = sql.Open("sqlite3", sqlite.FileURI(filepath.Join(b.dir, "spool"))+"?_journal_mode=OFF&_synchronous=OFF"); err != nil {
 		return err
 	}
 	// One transaction for the batch's whole life: SQLite spills it to the file as its cache fills.

@@ -1,7 +1,6 @@
 package publish
 
 import (
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -29,6 +28,3 @@ func sweepScratch(dir string) {
 		}
 	}
 }
-
-// fileURI keeps a "?" in a folder's name from being read as the start of SQLite's options.
-func fileURI(path string) string { return (&url.URL{Scheme: "file", Path: path}).String() }

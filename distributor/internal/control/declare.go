@@ -6,15 +6,18 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/nats-io/nats.go/jetstream"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/muster-search/muster/catalog"
+	"github.com/muster-search/muster/internal/crawljob"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
 
 // Declare stores the agencies and domains of a config file. What the file says wins and what it does
-// not mention stays, so a restart never drops a domain that was imported or crawled since.
-func Declare(ctx context.Context, c *catalog.Catalog, agencies []*musterv1.Agency, domains []*musterv1.Domain) error {
+// not mention stays, so a restart never drops a domain that was imported or crawled since. A
+// domain with seeds that has never been crawled is crawled now.
+func Declare(ctx context.Context, c *catalog.Catalog, js jetstream.JetStream, agencies []*musterv1.Agency, domains []*musterv1.Domain) error {
 	for _, declared := range domains {
 		err := c.PutDomain(ctx, declared.GetName(), func(domain *musterv1.Domain) error {
 			settings := &musterv1.CrawlSettings{}
@@ -31,6 +34,13 @@ func Declare(ctx context.Context, c *catalog.Catalog, agencies []*musterv1.Agenc
 	for _, declared := range agencies {
 		if err := declareAgency(ctx, c, proto.CloneOf(declared)); err != nil {
 			return fmt.Errorf("agency %s: %w", declared.GetId(), err)
+		}
+	}
+	for _, declared := range domains {
+		if domain, _ := c.Snapshot().Domain(declared.GetName()); domain.GetCrawl() == nil && len(domain.GetSettings().GetSeeds()) > 0 {
+			if _, err := crawljob.Request(ctx, c, js, domain.GetName()); err != nil {
+				return fmt.Errorf("crawl %s: %w", domain.GetName(), err)
+			}
 		}
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/muster-search/muster/catalog"
+	"github.com/muster-search/muster/internal/crawljob"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
 
@@ -117,6 +118,9 @@ func setSettings(domain *musterv1.Domain, settings *musterv1.CrawlSettings) erro
 		return nil
 	}
 	domain.Settings = proto.CloneOf(settings)
+	if err := crawljob.CheckSettings(domain.GetName(), domain.GetSettings()); err != nil {
+		return status.Error(codes.InvalidArgument, err.Error())
+	}
 	return nil
 }
 
