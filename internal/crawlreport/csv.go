@@ -1,0 +1,65 @@
+// Package crawlreport writes what a crawl did in the formats that people pass on: CSV and an SVG timeline.
+package crawlreport
+
+import (
+	"encoding/csv"
+	"io"
+	"iter"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/muster-search/muster/internal/terminal"
+	musterv1 "github.com/muster-search/muster/proto/muster/v1"
+)
+
+// Outcome names what came of a URL, as in "not found".
+func Outcome(r *musterv1.UrlRecord) string {
+	switch {
+	case r.GetOutcome() != musterv1.Outcome_OUTCOME_UNSPECIFIED:
+		return strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(r.GetOutcome().String(), "OUTCOME_"), "_", " "))
+	case r.GetQueued():
+		return "queued"
+	}
+	return "unknown"
+}
+
+// CSV writes a header and a row for each record.
+func CSV(w io.Writer, records iter.Seq2[*musterv1.UrlRecord, error]) error {
+	out := csv.NewWriter(w)
+	if err := out.Write([]string{"url", "outcome", "detail", "indexed", "status", "fetched", "found_on", "leads_to", "depth"}); err != nil {
+		return err
+	}
+	for r, err := range records {
+		if err != nil {
+			return err
+		}
+		var status, fetched string
+		if r.GetStatus() != 0 {
+			status = strconv.Itoa(int(r.GetStatus()))
+		}
+		if r.GetFetched() != nil {
+			fetched = r.GetFetched().AsTime().Format(time.RFC3339)
+		}
+		if err := out.Write([]string{
+			cell(r.GetUrl()), Outcome(r), cell(r.GetDetail()), strconv.FormatBool(r.GetIndexed()), status, fetched,
+			cell(r.GetReferrer()), cell(r.GetTarget()), strconv.Itoa(int(r.GetDepth())),
+		}); err != nil {
+			return err
+		}
+	}
+	out.Flush()
+	return out.Error()
+}
+
+// A spreadsheet set to split at semicolons would begin a new cell after one, even within quotes.
+var midCell = strings.NewReplacer(";=", ";'=", ";+", ";'+", ";-", ";'-", ";@", ";'@")
+
+// cell keeps a spreadsheet from running text as a formula, and a terminal from obeying it.
+func cell(text string) string {
+	text = midCell.Replace(strings.TrimSpace(terminal.Line(text)))
+	if strings.IndexAny(text, "=+-@＝＋－＠") == 0 {
+		return "'" + text
+	}
+	return text
+}
