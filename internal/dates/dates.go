@@ -14,7 +14,7 @@ import (
 
 var (
 	// Hour, minute, second, fraction, half of the day, zone name, and the offset's sign, hours and minutes.
-	clockPattern = regexp.MustCompile(`(?:t|\s)(\d{1,2}):(\d\d)(?::(\d\d)([.,]\d+)?)?\s*(?:([ap])\.?m\b\.?)?\s*([a-z]{1,4}\b)?\s*(?:([+-])(\d\d?):?(\d\d)?)?(?:\s*\([a-z ]+\))?`)
+	clockPattern = regexp.MustCompile(`(?:t|\s)(\d{1,2}):(\d\d)(?::(\d\d)([.,]\d+)?)?\s*(?:([ap])\.?m\b\.?)?\s*([a-z]{1,4}\b)?\s*(?:([+-])(\d\d?):?(\d\d)?(?: [a-z]{3,4}$)?)?(?:\s*\([a-z ]+\))?`)
 	// ISO 8601 without separators.
 	compactPattern = regexp.MustCompile(`^(\d{4})(\d\d)(\d\d)(?:t?(\d\d)(\d\d)(\d\d))?(z|[+-]\d{4})?$`)
 	wordPattern    = regexp.MustCompile(`\d+|\pL+`)
@@ -122,7 +122,7 @@ func parseDay(s string, hasClock bool) (time.Time, error) {
 			month = monthNumber(word)
 		case len(word) >= 3 && strings.Contains(" monday tuesday wednesday thursday friday saturday sunday", " "+word):
 			// A weekday adds nothing.
-		case !strings.Contains(" st nd rd th of at de del z ", " "+word+" "):
+		case !strings.Contains(" st nd rd th the of at de del z ", " "+word+" "):
 			return time.Time{}, errUnreadable
 		}
 	}
