@@ -12,6 +12,11 @@ import (
 	"unicode"
 )
 
+const (
+	weekdays = " monday tuesday wednesday thursday friday saturday sunday"
+	fillers  = " st nd rd th the of at de del z "
+)
+
 var (
 	// Hour, minute, second, fraction, half of the day, zone name, and the offset's sign, hours and minutes.
 	clockPattern = regexp.MustCompile(`(?:t|\s)(\d{1,2}):(\d\d)(?::(\d\d)([.,]\d+)?)?\s*(?:([ap])\.?m\b\.?)?\s*([a-z]{1,4}\b)?\s*(?:([+-])(\d\d?):?(\d\d)?(?: [a-z]{3,4}$)?)?(?:\s*\([a-z ]+\))?`)
@@ -120,9 +125,9 @@ func parseDay(s string, hasClock bool) (time.Time, error) {
 			numbers = append(numbers, word)
 		case month == 0 && monthNumber(word) > 0:
 			month = monthNumber(word)
-		case len(word) >= 3 && strings.Contains(" monday tuesday wednesday thursday friday saturday sunday", " "+word):
+		case len(word) >= 3 && strings.Contains(weekdays, " "+word):
 			// A weekday adds nothing.
-		case !strings.Contains(" st nd rd th the of at de del z ", " "+word+" "):
+		case !strings.Contains(fillers, " "+word+" "):
 			return time.Time{}, errUnreadable
 		}
 	}
@@ -156,10 +161,10 @@ func eitherOrder(year, a, b int) (time.Time, error) {
 	switch {
 	case err != nil:
 		return dayFirst, otherErr
-	case otherErr != nil || a == b:
-		return monthFirst, nil
+	case otherErr == nil && a != b:
+		return time.Time{}, fmt.Errorf("is ambiguous: write %s or %s", monthFirst.Format(time.DateOnly), dayFirst.Format(time.DateOnly))
 	}
-	return time.Time{}, fmt.Errorf("is ambiguous: write %s or %s", monthFirst.Format(time.DateOnly), dayFirst.Format(time.DateOnly))
+	return monthFirst, nil
 }
 
 func date(year, month, day int) (time.Time, error) {
