@@ -1,10 +1,8 @@
-# The JSON route of each public method. StreamSearch is served as server-sent events by the distributor.
+# The JSON route of each admin method. The distributor serves those of the SearchService itself.
 type: google.api.Service
 config_version: 3
 http:
   rules:
-    - selector: muster.v1.SearchService.Search
-      get: /v1/search
     - selector: muster.v1.AdminService.GetStatus
       get: /v1/admin/status
     - selector: muster.v1.AdminService.ListAgencies

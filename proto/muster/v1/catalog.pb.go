@@ -82,7 +82,8 @@ type Agency struct {
 	Aliases []string `protobuf:"bytes,3,rep,name=aliases,proto3" json:"aliases,omitempty"`
 	Scopes  []*Scope `protobuf:"bytes,4,rep,name=scopes,proto3" json:"scopes,omitempty"`
 	// Copies kept of each shard; 0 means the cluster's default.
-	Replicas      uint32 `protobuf:"varint,5,opt,name=replicas,proto3" json:"replicas,omitempty"`
+	Replicas      uint32    `protobuf:"varint,5,opt,name=replicas,proto3" json:"replicas,omitempty"`
+	Controls      *Controls `protobuf:"bytes,10,opt,name=controls,proto3" json:"controls,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -152,6 +153,13 @@ func (x *Agency) GetReplicas() uint32 {
 	return 0
 }
 
+func (x *Agency) GetControls() *Controls {
+	if x != nil {
+		return x.Controls
+	}
+	return nil
+}
+
 // Scope is one part of an agency: a domain, a folder of one, or every catalogued domain under a name.
 type Scope struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -214,7 +222,9 @@ type Domain struct {
 	Settings *CrawlSettings         `protobuf:"bytes,2,opt,name=settings,proto3" json:"settings,omitempty"`
 	Crawl    *Crawl                 `protobuf:"bytes,3,opt,name=crawl,proto3" json:"crawl,omitempty"`
 	// Unset until something is published.
-	Generation    *Generation `protobuf:"bytes,4,opt,name=generation,proto3" json:"generation,omitempty"`
+	Generation *Generation `protobuf:"bytes,4,opt,name=generation,proto3" json:"generation,omitempty"`
+	// They hold for every agency that has the domain.
+	Takedowns     []*Takedown `protobuf:"bytes,10,rep,name=takedowns,proto3" json:"takedowns,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -273,6 +283,13 @@ func (x *Domain) GetCrawl() *Crawl {
 func (x *Domain) GetGeneration() *Generation {
 	if x != nil {
 		return x.Generation
+	}
+	return nil
+}
+
+func (x *Domain) GetTakedowns() []*Takedown {
+	if x != nil {
+		return x.Takedowns
 	}
 	return nil
 }
@@ -565,23 +582,27 @@ var File_muster_v1_catalog_proto protoreflect.FileDescriptor
 
 const file_muster_v1_catalog_proto_rawDesc = "" +
 	"\n" +
-	"\x17muster/v1/catalog.proto\x12\tmuster.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15muster/v1/crawl.proto\"\x8c\x01\n" +
+	"\x17muster/v1/catalog.proto\x12\tmuster.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18muster/v1/controls.proto\x1a\x15muster/v1/crawl.proto\"\xbd\x01\n" +
 	"\x06Agency\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
 	"\aaliases\x18\x03 \x03(\tR\aaliases\x12(\n" +
 	"\x06scopes\x18\x04 \x03(\v2\x10.muster.v1.ScopeR\x06scopes\x12\x1a\n" +
-	"\breplicas\x18\x05 \x01(\rR\breplicas\"7\n" +
+	"\breplicas\x18\x05 \x01(\rR\breplicas\x12/\n" +
+	"\bcontrols\x18\n" +
+	" \x01(\v2\x13.muster.v1.ControlsR\bcontrols\"7\n" +
 	"\x05Scope\x12\x16\n" +
 	"\x06domain\x18\x01 \x01(\tR\x06domain\x12\x16\n" +
-	"\x06folder\x18\x02 \x01(\tR\x06folder\"\xb1\x01\n" +
+	"\x06folder\x18\x02 \x01(\tR\x06folder\"\xe4\x01\n" +
 	"\x06Domain\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x124\n" +
 	"\bsettings\x18\x02 \x01(\v2\x18.muster.v1.CrawlSettingsR\bsettings\x12&\n" +
 	"\x05crawl\x18\x03 \x01(\v2\x10.muster.v1.CrawlR\x05crawl\x125\n" +
 	"\n" +
 	"generation\x18\x04 \x01(\v2\x15.muster.v1.GenerationR\n" +
-	"generation\"\xc0\x01\n" +
+	"generation\x121\n" +
+	"\ttakedowns\x18\n" +
+	" \x03(\v2\x13.muster.v1.TakedownR\ttakedowns\"\xc0\x01\n" +
 	"\n" +
 	"Generation\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\rR\x06number\x128\n" +
@@ -633,24 +654,28 @@ var file_muster_v1_catalog_proto_goTypes = []any{
 	(*Shard)(nil),                 // 5: muster.v1.Shard
 	(*GuestbookFile)(nil),         // 6: muster.v1.GuestbookFile
 	(*Droplet)(nil),               // 7: muster.v1.Droplet
-	(*CrawlSettings)(nil),         // 8: muster.v1.CrawlSettings
-	(*Crawl)(nil),                 // 9: muster.v1.Crawl
-	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
+	(*Controls)(nil),              // 8: muster.v1.Controls
+	(*CrawlSettings)(nil),         // 9: muster.v1.CrawlSettings
+	(*Crawl)(nil),                 // 10: muster.v1.Crawl
+	(*Takedown)(nil),              // 11: muster.v1.Takedown
+	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
 }
 var file_muster_v1_catalog_proto_depIdxs = []int32{
 	2,  // 0: muster.v1.Agency.scopes:type_name -> muster.v1.Scope
-	8,  // 1: muster.v1.Domain.settings:type_name -> muster.v1.CrawlSettings
-	9,  // 2: muster.v1.Domain.crawl:type_name -> muster.v1.Crawl
-	4,  // 3: muster.v1.Domain.generation:type_name -> muster.v1.Generation
-	10, // 4: muster.v1.Generation.published:type_name -> google.protobuf.Timestamp
-	5,  // 5: muster.v1.Generation.shards:type_name -> muster.v1.Shard
-	6,  // 6: muster.v1.Generation.guestbook:type_name -> muster.v1.GuestbookFile
-	0,  // 7: muster.v1.Droplet.state:type_name -> muster.v1.DropletState
-	8,  // [8:8] is the sub-list for method output_type
-	8,  // [8:8] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	8,  // 1: muster.v1.Agency.controls:type_name -> muster.v1.Controls
+	9,  // 2: muster.v1.Domain.settings:type_name -> muster.v1.CrawlSettings
+	10, // 3: muster.v1.Domain.crawl:type_name -> muster.v1.Crawl
+	4,  // 4: muster.v1.Domain.generation:type_name -> muster.v1.Generation
+	11, // 5: muster.v1.Domain.takedowns:type_name -> muster.v1.Takedown
+	12, // 6: muster.v1.Generation.published:type_name -> google.protobuf.Timestamp
+	5,  // 7: muster.v1.Generation.shards:type_name -> muster.v1.Shard
+	6,  // 8: muster.v1.Generation.guestbook:type_name -> muster.v1.GuestbookFile
+	0,  // 9: muster.v1.Droplet.state:type_name -> muster.v1.DropletState
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_muster_v1_catalog_proto_init() }
@@ -658,6 +683,7 @@ func file_muster_v1_catalog_proto_init() {
 	if File_muster_v1_catalog_proto != nil {
 		return
 	}
+	file_muster_v1_controls_proto_init()
 	file_muster_v1_crawl_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{

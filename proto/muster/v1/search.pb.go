@@ -77,6 +77,109 @@ func (Match) EnumDescriptor() ([]byte, []int) {
 	return file_muster_v1_search_proto_rawDescGZIP(), []int{0}
 }
 
+type Sort int32
+
+const (
+	// The same as SORT_RELEVANCE.
+	Sort_SORT_UNSPECIFIED Sort = 0
+	Sort_SORT_RELEVANCE   Sort = 1
+	// The most recently updated first, and undated pages last.
+	Sort_SORT_DATE Sort = 2
+)
+
+// Enum value maps for Sort.
+var (
+	Sort_name = map[int32]string{
+		0: "SORT_UNSPECIFIED",
+		1: "SORT_RELEVANCE",
+		2: "SORT_DATE",
+	}
+	Sort_value = map[string]int32{
+		"SORT_UNSPECIFIED": 0,
+		"SORT_RELEVANCE":   1,
+		"SORT_DATE":        2,
+	}
+)
+
+func (x Sort) Enum() *Sort {
+	p := new(Sort)
+	*p = x
+	return p
+}
+
+func (x Sort) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Sort) Descriptor() protoreflect.EnumDescriptor {
+	return file_muster_v1_search_proto_enumTypes[1].Descriptor()
+}
+
+func (Sort) Type() protoreflect.EnumType {
+	return &file_muster_v1_search_proto_enumTypes[1]
+}
+
+func (x Sort) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Sort.Descriptor instead.
+func (Sort) EnumDescriptor() ([]byte, []int) {
+	return file_muster_v1_search_proto_rawDescGZIP(), []int{1}
+}
+
+type Shed int32
+
+const (
+	Shed_SHED_UNSPECIFIED Shed = 0
+	Shed_SHED_FACETS      Shed = 1
+	Shed_SHED_SPELLING    Shed = 2
+	Shed_SHED_SNIPPETS    Shed = 3
+)
+
+// Enum value maps for Shed.
+var (
+	Shed_name = map[int32]string{
+		0: "SHED_UNSPECIFIED",
+		1: "SHED_FACETS",
+		2: "SHED_SPELLING",
+		3: "SHED_SNIPPETS",
+	}
+	Shed_value = map[string]int32{
+		"SHED_UNSPECIFIED": 0,
+		"SHED_FACETS":      1,
+		"SHED_SPELLING":    2,
+		"SHED_SNIPPETS":    3,
+	}
+)
+
+func (x Shed) Enum() *Shed {
+	p := new(Shed)
+	*p = x
+	return p
+}
+
+func (x Shed) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Shed) Descriptor() protoreflect.EnumDescriptor {
+	return file_muster_v1_search_proto_enumTypes[2].Descriptor()
+}
+
+func (Shed) Type() protoreflect.EnumType {
+	return &file_muster_v1_search_proto_enumTypes[2]
+}
+
+func (x Shed) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Shed.Descriptor instead.
+func (Shed) EnumDescriptor() ([]byte, []int) {
+	return file_muster_v1_search_proto_rawDescGZIP(), []int{2}
+}
+
 type SearchRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// An agency's id or alias, or one catalogued host, in any letter case.
@@ -89,7 +192,40 @@ type SearchRequest struct {
 	PageToken string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	Match     Match  `protobuf:"varint,5,opt,name=match,proto3,enum=muster.v1.Match" json:"match,omitempty"`
 	// Fail with UNAVAILABLE rather than answer in part.
-	Strict        bool `protobuf:"varint,6,opt,name=strict,proto3" json:"strict,omitempty"`
+	Strict bool `protobuf:"varint,6,opt,name=strict,proto3" json:"strict,omitempty"`
+	// Needed only where the agency has access keys.
+	AccessKey string `protobuf:"bytes,7,opt,name=access_key,json=accessKey,proto3" json:"access_key,omitempty"`
+	// Ask the droplets even if the answer is cached.
+	NoCache bool `protobuf:"varint,8,opt,name=no_cache,json=noCache,proto3" json:"no_cache,omitempty"`
+	Sort    Sort `protobuf:"varint,9,opt,name=sort,proto3,enum=muster.v1.Sort" json:"sort,omitempty"`
+	// Count the matches by domain, file type, language, date, tag and the other facets.
+	Facets bool `protobuf:"varint,10,opt,name=facets,proto3" json:"facets,omitempty"`
+	// Say how each hit's score was made.
+	Explain bool `protobuf:"varint,11,opt,name=explain,proto3" json:"explain,omitempty"`
+	// Neither correct the spelling nor offer a correction.
+	Verbatim bool `protobuf:"varint,12,opt,name=verbatim,proto3" json:"verbatim,omitempty"`
+	// How many hits to skip, to jump to a page. A page_token takes its place.
+	Offset int32 `protobuf:"varint,13,opt,name=offset,proto3" json:"offset,omitempty"`
+	// A host, which stands for its subdomains too, or a folder of one: "nih.gov", "www.nih.gov/news".
+	Site []string `protobuf:"bytes,14,rep,name=site,proto3" json:"site,omitempty"`
+	// Sites to leave out.
+	ExcludeSite []string `protobuf:"bytes,15,rep,name=exclude_site,json=excludeSite,proto3" json:"exclude_site,omitempty"`
+	// Exactly this host.
+	Domain []string `protobuf:"bytes,16,rep,name=domain,proto3" json:"domain,omitempty"`
+	// Such as "pdf" or "html", or a media type.
+	FileType    []string `protobuf:"bytes,17,rep,name=file_type,json=fileType,proto3" json:"file_type,omitempty"`
+	Language    []string `protobuf:"bytes,18,rep,name=language,proto3" json:"language,omitempty"`
+	Tags        []string `protobuf:"bytes,19,rep,name=tags,proto3" json:"tags,omitempty"`
+	Audience    []string `protobuf:"bytes,20,rep,name=audience,proto3" json:"audience,omitempty"`
+	ContentType []string `protobuf:"bytes,21,rep,name=content_type,json=contentType,proto3" json:"content_type,omitempty"`
+	Custom1     []string `protobuf:"bytes,22,rep,name=custom1,proto3" json:"custom1,omitempty"`
+	Custom2     []string `protobuf:"bytes,23,rep,name=custom2,proto3" json:"custom2,omitempty"`
+	Custom3     []string `protobuf:"bytes,24,rep,name=custom3,proto3" json:"custom3,omitempty"`
+	// Days in UTC, as YYYY-MM-DD. Both ends are included, and undated pages left out.
+	UpdatedSince  string `protobuf:"bytes,25,opt,name=updated_since,json=updatedSince,proto3" json:"updated_since,omitempty"`
+	UpdatedUntil  string `protobuf:"bytes,26,opt,name=updated_until,json=updatedUntil,proto3" json:"updated_until,omitempty"`
+	CreatedSince  string `protobuf:"bytes,27,opt,name=created_since,json=createdSince,proto3" json:"created_since,omitempty"`
+	CreatedUntil  string `protobuf:"bytes,28,opt,name=created_until,json=createdUntil,proto3" json:"created_until,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -166,6 +302,160 @@ func (x *SearchRequest) GetStrict() bool {
 	return false
 }
 
+func (x *SearchRequest) GetAccessKey() string {
+	if x != nil {
+		return x.AccessKey
+	}
+	return ""
+}
+
+func (x *SearchRequest) GetNoCache() bool {
+	if x != nil {
+		return x.NoCache
+	}
+	return false
+}
+
+func (x *SearchRequest) GetSort() Sort {
+	if x != nil {
+		return x.Sort
+	}
+	return Sort_SORT_UNSPECIFIED
+}
+
+func (x *SearchRequest) GetFacets() bool {
+	if x != nil {
+		return x.Facets
+	}
+	return false
+}
+
+func (x *SearchRequest) GetExplain() bool {
+	if x != nil {
+		return x.Explain
+	}
+	return false
+}
+
+func (x *SearchRequest) GetVerbatim() bool {
+	if x != nil {
+		return x.Verbatim
+	}
+	return false
+}
+
+func (x *SearchRequest) GetOffset() int32 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
+}
+
+func (x *SearchRequest) GetSite() []string {
+	if x != nil {
+		return x.Site
+	}
+	return nil
+}
+
+func (x *SearchRequest) GetExcludeSite() []string {
+	if x != nil {
+		return x.ExcludeSite
+	}
+	return nil
+}
+
+func (x *SearchRequest) GetDomain() []string {
+	if x != nil {
+		return x.Domain
+	}
+	return nil
+}
+
+func (x *SearchRequest) GetFileType() []string {
+	if x != nil {
+		return x.FileType
+	}
+	return nil
+}
+
+func (x *SearchRequest) GetLanguage() []string {
+	if x != nil {
+		return x.Language
+	}
+	return nil
+}
+
+func (x *SearchRequest) GetTags() []string {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
+}
+
+func (x *SearchRequest) GetAudience() []string {
+	if x != nil {
+		return x.Audience
+	}
+	return nil
+}
+
+func (x *SearchRequest) GetContentType() []string {
+	if x != nil {
+		return x.ContentType
+	}
+	return nil
+}
+
+func (x *SearchRequest) GetCustom1() []string {
+	if x != nil {
+		return x.Custom1
+	}
+	return nil
+}
+
+func (x *SearchRequest) GetCustom2() []string {
+	if x != nil {
+		return x.Custom2
+	}
+	return nil
+}
+
+func (x *SearchRequest) GetCustom3() []string {
+	if x != nil {
+		return x.Custom3
+	}
+	return nil
+}
+
+func (x *SearchRequest) GetUpdatedSince() string {
+	if x != nil {
+		return x.UpdatedSince
+	}
+	return ""
+}
+
+func (x *SearchRequest) GetUpdatedUntil() string {
+	if x != nil {
+		return x.UpdatedUntil
+	}
+	return ""
+}
+
+func (x *SearchRequest) GetCreatedSince() string {
+	if x != nil {
+		return x.CreatedSince
+	}
+	return ""
+}
+
+func (x *SearchRequest) GetCreatedUntil() string {
+	if x != nil {
+		return x.CreatedUntil
+	}
+	return ""
+}
+
 type SearchResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Hits  []*Hit                 `protobuf:"bytes,1,rep,name=hits,proto3" json:"hits,omitempty"`
@@ -179,7 +469,17 @@ type SearchResponse struct {
 	// No page has all the words, so the hits are pages with any of them.
 	Relaxed bool `protobuf:"varint,6,opt,name=relaxed,proto3" json:"relaxed,omitempty"`
 	// The shards behind the page token are gone. Paging goes on over current data, and may repeat or skip hits.
-	IndexChanged  bool `protobuf:"varint,7,opt,name=index_changed,json=indexChanged,proto3" json:"index_changed,omitempty"`
+	IndexChanged bool `protobuf:"varint,7,opt,name=index_changed,json=indexChanged,proto3" json:"index_changed,omitempty"`
+	// Set when a word looks misspelt.
+	Correction *Correction `protobuf:"bytes,8,opt,name=correction,proto3" json:"correction,omitempty"`
+	// Those with any value, if they were asked for.
+	Facets []*Facet `protobuf:"bytes,9,rep,name=facets,proto3" json:"facets,omitempty"`
+	// The agency's own picks for this query: at most two, on the first page only.
+	BestBets []*Pick `protobuf:"bytes,10,rep,name=best_bets,json=bestBets,proto3" json:"best_bets,omitempty"`
+	// A URL to which the agency sends visitors who type this query. The hits are there all the same.
+	RouteTo string `protobuf:"bytes,11,opt,name=route_to,json=routeTo,proto3" json:"route_to,omitempty"`
+	// The optional work that was left out because the server is busy.
+	Shed          []Shed `protobuf:"varint,12,rep,packed,name=shed,proto3,enum=muster.v1.Shed" json:"shed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -263,6 +563,279 @@ func (x *SearchResponse) GetIndexChanged() bool {
 	return false
 }
 
+func (x *SearchResponse) GetCorrection() *Correction {
+	if x != nil {
+		return x.Correction
+	}
+	return nil
+}
+
+func (x *SearchResponse) GetFacets() []*Facet {
+	if x != nil {
+		return x.Facets
+	}
+	return nil
+}
+
+func (x *SearchResponse) GetBestBets() []*Pick {
+	if x != nil {
+		return x.BestBets
+	}
+	return nil
+}
+
+func (x *SearchResponse) GetRouteTo() string {
+	if x != nil {
+		return x.RouteTo
+	}
+	return ""
+}
+
+func (x *SearchResponse) GetShed() []Shed {
+	if x != nil {
+		return x.Shed
+	}
+	return nil
+}
+
+type Correction struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The query with its words corrected.
+	Query string `protobuf:"bytes,1,opt,name=query,proto3" json:"query,omitempty"`
+	// The hits are those of the corrected query, since the typed one has none. Otherwise it is only an offer.
+	Applied       bool `protobuf:"varint,2,opt,name=applied,proto3" json:"applied,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Correction) Reset() {
+	*x = Correction{}
+	mi := &file_muster_v1_search_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Correction) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Correction) ProtoMessage() {}
+
+func (x *Correction) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_search_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Correction.ProtoReflect.Descriptor instead.
+func (*Correction) Descriptor() ([]byte, []int) {
+	return file_muster_v1_search_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Correction) GetQuery() string {
+	if x != nil {
+		return x.Query
+	}
+	return ""
+}
+
+func (x *Correction) GetApplied() bool {
+	if x != nil {
+		return x.Applied
+	}
+	return false
+}
+
+type Facet struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The name of the filter that takes its values, or else "updated" or "created", whose values are
+	// "last_week", "last_month" and "last_year".
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The most frequent first: every domain, and at most 100 values of the others.
+	Values        []*FacetValue `protobuf:"bytes,2,rep,name=values,proto3" json:"values,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Facet) Reset() {
+	*x = Facet{}
+	mi := &file_muster_v1_search_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Facet) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Facet) ProtoMessage() {}
+
+func (x *Facet) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_search_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Facet.ProtoReflect.Descriptor instead.
+func (*Facet) Descriptor() ([]byte, []int) {
+	return file_muster_v1_search_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Facet) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Facet) GetValues() []*FacetValue {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
+type FacetValue struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Value         string                 `protobuf:"bytes,1,opt,name=value,proto3" json:"value,omitempty"`
+	Count         uint32                 `protobuf:"varint,2,opt,name=count,proto3" json:"count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FacetValue) Reset() {
+	*x = FacetValue{}
+	mi := &file_muster_v1_search_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FacetValue) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FacetValue) ProtoMessage() {}
+
+func (x *FacetValue) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_search_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FacetValue.ProtoReflect.Descriptor instead.
+func (*FacetValue) Descriptor() ([]byte, []int) {
+	return file_muster_v1_search_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *FacetValue) GetValue() string {
+	if x != nil {
+		return x.Value
+	}
+	return ""
+}
+
+func (x *FacetValue) GetCount() uint32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+// Pick is a best bet as a visitor sees it.
+type Pick struct {
+	state                 protoimpl.MessageState `protogen:"open.v1"`
+	Url                   string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	Title                 string                 `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`
+	Description           string                 `protobuf:"bytes,3,opt,name=description,proto3" json:"description,omitempty"`
+	TitleHighlights       []*Range               `protobuf:"bytes,4,rep,name=title_highlights,json=titleHighlights,proto3" json:"title_highlights,omitempty"`
+	DescriptionHighlights []*Range               `protobuf:"bytes,5,rep,name=description_highlights,json=descriptionHighlights,proto3" json:"description_highlights,omitempty"`
+	unknownFields         protoimpl.UnknownFields
+	sizeCache             protoimpl.SizeCache
+}
+
+func (x *Pick) Reset() {
+	*x = Pick{}
+	mi := &file_muster_v1_search_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Pick) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Pick) ProtoMessage() {}
+
+func (x *Pick) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_search_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Pick.ProtoReflect.Descriptor instead.
+func (*Pick) Descriptor() ([]byte, []int) {
+	return file_muster_v1_search_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Pick) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *Pick) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *Pick) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *Pick) GetTitleHighlights() []*Range {
+	if x != nil {
+		return x.TitleHighlights
+	}
+	return nil
+}
+
+func (x *Pick) GetDescriptionHighlights() []*Range {
+	if x != nil {
+		return x.DescriptionHighlights
+	}
+	return nil
+}
+
 type Hit struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Url    string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
@@ -279,13 +852,22 @@ type Hit struct {
 	Created           *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=created,proto3" json:"created,omitempty"`
 	Updated           *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=updated,proto3" json:"updated,omitempty"`
 	ThumbnailUrl      string                 `protobuf:"bytes,12,opt,name=thumbnail_url,json=thumbnailUrl,proto3" json:"thumbnail_url,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	FileType          string                 `protobuf:"bytes,13,opt,name=file_type,json=fileType,proto3" json:"file_type,omitempty"`
+	Tags              []string               `protobuf:"bytes,14,rep,name=tags,proto3" json:"tags,omitempty"`
+	Audience          []string               `protobuf:"bytes,15,rep,name=audience,proto3" json:"audience,omitempty"`
+	ContentType       []string               `protobuf:"bytes,16,rep,name=content_type,json=contentType,proto3" json:"content_type,omitempty"`
+	Custom1           []string               `protobuf:"bytes,17,rep,name=custom1,proto3" json:"custom1,omitempty"`
+	Custom2           []string               `protobuf:"bytes,18,rep,name=custom2,proto3" json:"custom2,omitempty"`
+	Custom3           []string               `protobuf:"bytes,19,rep,name=custom3,proto3" json:"custom3,omitempty"`
+	// Set if it was asked for.
+	Explanation   *Explanation `protobuf:"bytes,20,opt,name=explanation,proto3" json:"explanation,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Hit) Reset() {
 	*x = Hit{}
-	mi := &file_muster_v1_search_proto_msgTypes[2]
+	mi := &file_muster_v1_search_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -297,7 +879,7 @@ func (x *Hit) String() string {
 func (*Hit) ProtoMessage() {}
 
 func (x *Hit) ProtoReflect() protoreflect.Message {
-	mi := &file_muster_v1_search_proto_msgTypes[2]
+	mi := &file_muster_v1_search_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -310,7 +892,7 @@ func (x *Hit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hit.ProtoReflect.Descriptor instead.
 func (*Hit) Descriptor() ([]byte, []int) {
-	return file_muster_v1_search_proto_rawDescGZIP(), []int{2}
+	return file_muster_v1_search_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Hit) GetUrl() string {
@@ -397,6 +979,168 @@ func (x *Hit) GetThumbnailUrl() string {
 	return ""
 }
 
+func (x *Hit) GetFileType() string {
+	if x != nil {
+		return x.FileType
+	}
+	return ""
+}
+
+func (x *Hit) GetTags() []string {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
+}
+
+func (x *Hit) GetAudience() []string {
+	if x != nil {
+		return x.Audience
+	}
+	return nil
+}
+
+func (x *Hit) GetContentType() []string {
+	if x != nil {
+		return x.ContentType
+	}
+	return nil
+}
+
+func (x *Hit) GetCustom1() []string {
+	if x != nil {
+		return x.Custom1
+	}
+	return nil
+}
+
+func (x *Hit) GetCustom2() []string {
+	if x != nil {
+		return x.Custom2
+	}
+	return nil
+}
+
+func (x *Hit) GetCustom3() []string {
+	if x != nil {
+		return x.Custom3
+	}
+	return nil
+}
+
+func (x *Hit) GetExplanation() *Explanation {
+	if x != nil {
+		return x.Explanation
+	}
+	return nil
+}
+
+// Explanation gives a score as the sum of its parts times the product of its factors.
+type Explanation struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Parts         []*Reason              `protobuf:"bytes,1,rep,name=parts,proto3" json:"parts,omitempty"`
+	Factors       []*Reason              `protobuf:"bytes,2,rep,name=factors,proto3" json:"factors,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Explanation) Reset() {
+	*x = Explanation{}
+	mi := &file_muster_v1_search_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Explanation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Explanation) ProtoMessage() {}
+
+func (x *Explanation) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_search_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Explanation.ProtoReflect.Descriptor instead.
+func (*Explanation) Descriptor() ([]byte, []int) {
+	return file_muster_v1_search_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Explanation) GetParts() []*Reason {
+	if x != nil {
+		return x.Parts
+	}
+	return nil
+}
+
+func (x *Explanation) GetFactors() []*Reason {
+	if x != nil {
+		return x.Factors
+	}
+	return nil
+}
+
+type Reason struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// For people to read.
+	Description   string  `protobuf:"bytes,1,opt,name=description,proto3" json:"description,omitempty"`
+	Value         float64 `protobuf:"fixed64,2,opt,name=value,proto3" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Reason) Reset() {
+	*x = Reason{}
+	mi := &file_muster_v1_search_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Reason) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Reason) ProtoMessage() {}
+
+func (x *Reason) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_search_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Reason.ProtoReflect.Descriptor instead.
+func (*Reason) Descriptor() ([]byte, []int) {
+	return file_muster_v1_search_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Reason) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *Reason) GetValue() float64 {
+	if x != nil {
+		return x.Value
+	}
+	return 0
+}
+
 // Range is a stretch of text, counted in Unicode code points from 0. The end is excluded.
 type Range struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -408,7 +1152,7 @@ type Range struct {
 
 func (x *Range) Reset() {
 	*x = Range{}
-	mi := &file_muster_v1_search_proto_msgTypes[3]
+	mi := &file_muster_v1_search_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -420,7 +1164,7 @@ func (x *Range) String() string {
 func (*Range) ProtoMessage() {}
 
 func (x *Range) ProtoReflect() protoreflect.Message {
-	mi := &file_muster_v1_search_proto_msgTypes[3]
+	mi := &file_muster_v1_search_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -433,7 +1177,7 @@ func (x *Range) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Range.ProtoReflect.Descriptor instead.
 func (*Range) Descriptor() ([]byte, []int) {
-	return file_muster_v1_search_proto_rawDescGZIP(), []int{3}
+	return file_muster_v1_search_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Range) GetStart() uint32 {
@@ -461,7 +1205,7 @@ type Coverage struct {
 
 func (x *Coverage) Reset() {
 	*x = Coverage{}
-	mi := &file_muster_v1_search_proto_msgTypes[4]
+	mi := &file_muster_v1_search_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -473,7 +1217,7 @@ func (x *Coverage) String() string {
 func (*Coverage) ProtoMessage() {}
 
 func (x *Coverage) ProtoReflect() protoreflect.Message {
-	mi := &file_muster_v1_search_proto_msgTypes[4]
+	mi := &file_muster_v1_search_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -486,7 +1230,7 @@ func (x *Coverage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Coverage.ProtoReflect.Descriptor instead.
 func (*Coverage) Descriptor() ([]byte, []int) {
-	return file_muster_v1_search_proto_rawDescGZIP(), []int{4}
+	return file_muster_v1_search_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Coverage) GetComplete() bool {
@@ -513,7 +1257,7 @@ type MissingDomain struct {
 
 func (x *MissingDomain) Reset() {
 	*x = MissingDomain{}
-	mi := &file_muster_v1_search_proto_msgTypes[5]
+	mi := &file_muster_v1_search_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -525,7 +1269,7 @@ func (x *MissingDomain) String() string {
 func (*MissingDomain) ProtoMessage() {}
 
 func (x *MissingDomain) ProtoReflect() protoreflect.Message {
-	mi := &file_muster_v1_search_proto_msgTypes[5]
+	mi := &file_muster_v1_search_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -538,7 +1282,7 @@ func (x *MissingDomain) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MissingDomain.ProtoReflect.Descriptor instead.
 func (*MissingDomain) Descriptor() ([]byte, []int) {
-	return file_muster_v1_search_proto_rawDescGZIP(), []int{5}
+	return file_muster_v1_search_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *MissingDomain) GetDomain() string {
@@ -555,11 +1299,134 @@ func (x *MissingDomain) GetReason() string {
 	return ""
 }
 
+type SuggestRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Agency string                 `protobuf:"bytes,1,opt,name=agency,proto3" json:"agency,omitempty"`
+	// What has been typed so far. Under two characters get no suggestions.
+	Query string `protobuf:"bytes,2,opt,name=query,proto3" json:"query,omitempty"`
+	// 5 by default, at most 20.
+	Limit         int32  `protobuf:"varint,3,opt,name=limit,proto3" json:"limit,omitempty"`
+	AccessKey     string `protobuf:"bytes,4,opt,name=access_key,json=accessKey,proto3" json:"access_key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SuggestRequest) Reset() {
+	*x = SuggestRequest{}
+	mi := &file_muster_v1_search_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SuggestRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SuggestRequest) ProtoMessage() {}
+
+func (x *SuggestRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_search_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SuggestRequest.ProtoReflect.Descriptor instead.
+func (*SuggestRequest) Descriptor() ([]byte, []int) {
+	return file_muster_v1_search_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *SuggestRequest) GetAgency() string {
+	if x != nil {
+		return x.Agency
+	}
+	return ""
+}
+
+func (x *SuggestRequest) GetQuery() string {
+	if x != nil {
+		return x.Query
+	}
+	return ""
+}
+
+func (x *SuggestRequest) GetLimit() int32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+func (x *SuggestRequest) GetAccessKey() string {
+	if x != nil {
+		return x.AccessKey
+	}
+	return ""
+}
+
+type SuggestResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Plain text in lower case, the best first.
+	Suggestions   []string  `protobuf:"bytes,1,rep,name=suggestions,proto3" json:"suggestions,omitempty"`
+	Coverage      *Coverage `protobuf:"bytes,2,opt,name=coverage,proto3" json:"coverage,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SuggestResponse) Reset() {
+	*x = SuggestResponse{}
+	mi := &file_muster_v1_search_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SuggestResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SuggestResponse) ProtoMessage() {}
+
+func (x *SuggestResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_search_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SuggestResponse.ProtoReflect.Descriptor instead.
+func (*SuggestResponse) Descriptor() ([]byte, []int) {
+	return file_muster_v1_search_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *SuggestResponse) GetSuggestions() []string {
+	if x != nil {
+		return x.Suggestions
+	}
+	return nil
+}
+
+func (x *SuggestResponse) GetCoverage() *Coverage {
+	if x != nil {
+		return x.Coverage
+	}
+	return nil
+}
+
 var File_muster_v1_search_proto protoreflect.FileDescriptor
 
 const file_muster_v1_search_proto_rawDesc = "" +
 	"\n" +
-	"\x16muster/v1/search.proto\x12\tmuster.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb9\x01\n" +
+	"\x16muster/v1/search.proto\x12\tmuster.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbb\x06\n" +
 	"\rSearchRequest\x12\x16\n" +
 	"\x06agency\x18\x01 \x01(\tR\x06agency\x12\x14\n" +
 	"\x05query\x18\x02 \x01(\tR\x05query\x12\x1b\n" +
@@ -567,7 +1434,31 @@ const file_muster_v1_search_proto_rawDesc = "" +
 	"\n" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\x12&\n" +
 	"\x05match\x18\x05 \x01(\x0e2\x10.muster.v1.MatchR\x05match\x12\x16\n" +
-	"\x06strict\x18\x06 \x01(\bR\x06strict\"\xf8\x01\n" +
+	"\x06strict\x18\x06 \x01(\bR\x06strict\x12\x1d\n" +
+	"\n" +
+	"access_key\x18\a \x01(\tR\taccessKey\x12\x19\n" +
+	"\bno_cache\x18\b \x01(\bR\anoCache\x12#\n" +
+	"\x04sort\x18\t \x01(\x0e2\x0f.muster.v1.SortR\x04sort\x12\x16\n" +
+	"\x06facets\x18\n" +
+	" \x01(\bR\x06facets\x12\x18\n" +
+	"\aexplain\x18\v \x01(\bR\aexplain\x12\x1a\n" +
+	"\bverbatim\x18\f \x01(\bR\bverbatim\x12\x16\n" +
+	"\x06offset\x18\r \x01(\x05R\x06offset\x12\x12\n" +
+	"\x04site\x18\x0e \x03(\tR\x04site\x12!\n" +
+	"\fexclude_site\x18\x0f \x03(\tR\vexcludeSite\x12\x16\n" +
+	"\x06domain\x18\x10 \x03(\tR\x06domain\x12\x1b\n" +
+	"\tfile_type\x18\x11 \x03(\tR\bfileType\x12\x1a\n" +
+	"\blanguage\x18\x12 \x03(\tR\blanguage\x12\x12\n" +
+	"\x04tags\x18\x13 \x03(\tR\x04tags\x12\x1a\n" +
+	"\baudience\x18\x14 \x03(\tR\baudience\x12!\n" +
+	"\fcontent_type\x18\x15 \x03(\tR\vcontentType\x12\x18\n" +
+	"\acustom1\x18\x16 \x03(\tR\acustom1\x12\x18\n" +
+	"\acustom2\x18\x17 \x03(\tR\acustom2\x12\x18\n" +
+	"\acustom3\x18\x18 \x03(\tR\acustom3\x12#\n" +
+	"\rupdated_since\x18\x19 \x01(\tR\fupdatedSince\x12#\n" +
+	"\rupdated_until\x18\x1a \x01(\tR\fupdatedUntil\x12#\n" +
+	"\rcreated_since\x18\x1b \x01(\tR\fcreatedSince\x12#\n" +
+	"\rcreated_until\x18\x1c \x01(\tR\fcreatedUntil\"\xc7\x03\n" +
 	"\x0eSearchResponse\x12\"\n" +
 	"\x04hits\x18\x01 \x03(\v2\x0e.muster.v1.HitR\x04hits\x12\x14\n" +
 	"\x05total\x18\x02 \x01(\rR\x05total\x12&\n" +
@@ -575,7 +1466,32 @@ const file_muster_v1_search_proto_rawDesc = "" +
 	"\bcoverage\x18\x04 \x01(\v2\x13.muster.v1.CoverageR\bcoverage\x12\x14\n" +
 	"\x05final\x18\x05 \x01(\bR\x05final\x12\x18\n" +
 	"\arelaxed\x18\x06 \x01(\bR\arelaxed\x12#\n" +
-	"\rindex_changed\x18\a \x01(\bR\findexChanged\"\xbd\x03\n" +
+	"\rindex_changed\x18\a \x01(\bR\findexChanged\x125\n" +
+	"\n" +
+	"correction\x18\b \x01(\v2\x15.muster.v1.CorrectionR\n" +
+	"correction\x12(\n" +
+	"\x06facets\x18\t \x03(\v2\x10.muster.v1.FacetR\x06facets\x12,\n" +
+	"\tbest_bets\x18\n" +
+	" \x03(\v2\x0f.muster.v1.PickR\bbestBets\x12\x19\n" +
+	"\broute_to\x18\v \x01(\tR\arouteTo\x12#\n" +
+	"\x04shed\x18\f \x03(\x0e2\x0f.muster.v1.ShedR\x04shed\"<\n" +
+	"\n" +
+	"Correction\x12\x14\n" +
+	"\x05query\x18\x01 \x01(\tR\x05query\x12\x18\n" +
+	"\aapplied\x18\x02 \x01(\bR\aapplied\"J\n" +
+	"\x05Facet\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12-\n" +
+	"\x06values\x18\x02 \x03(\v2\x15.muster.v1.FacetValueR\x06values\"8\n" +
+	"\n" +
+	"FacetValue\x12\x14\n" +
+	"\x05value\x18\x01 \x01(\tR\x05value\x12\x14\n" +
+	"\x05count\x18\x02 \x01(\rR\x05count\"\xd6\x01\n" +
+	"\x04Pick\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\x12\x14\n" +
+	"\x05title\x18\x02 \x01(\tR\x05title\x12 \n" +
+	"\vdescription\x18\x03 \x01(\tR\vdescription\x12;\n" +
+	"\x10title_highlights\x18\x04 \x03(\v2\x10.muster.v1.RangeR\x0ftitleHighlights\x12G\n" +
+	"\x16description_highlights\x18\x05 \x03(\v2\x10.muster.v1.RangeR\x15descriptionHighlights\"\xb5\x05\n" +
 	"\x03Hit\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x16\n" +
 	"\x06domain\x18\x02 \x01(\tR\x06domain\x12\x14\n" +
@@ -589,7 +1505,21 @@ const file_muster_v1_search_proto_rawDesc = "" +
 	"\acreated\x18\n" +
 	" \x01(\v2\x1a.google.protobuf.TimestampR\acreated\x124\n" +
 	"\aupdated\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\aupdated\x12#\n" +
-	"\rthumbnail_url\x18\f \x01(\tR\fthumbnailUrl\"/\n" +
+	"\rthumbnail_url\x18\f \x01(\tR\fthumbnailUrl\x12\x1b\n" +
+	"\tfile_type\x18\r \x01(\tR\bfileType\x12\x12\n" +
+	"\x04tags\x18\x0e \x03(\tR\x04tags\x12\x1a\n" +
+	"\baudience\x18\x0f \x03(\tR\baudience\x12!\n" +
+	"\fcontent_type\x18\x10 \x03(\tR\vcontentType\x12\x18\n" +
+	"\acustom1\x18\x11 \x03(\tR\acustom1\x12\x18\n" +
+	"\acustom2\x18\x12 \x03(\tR\acustom2\x12\x18\n" +
+	"\acustom3\x18\x13 \x03(\tR\acustom3\x128\n" +
+	"\vexplanation\x18\x14 \x01(\v2\x16.muster.v1.ExplanationR\vexplanation\"c\n" +
+	"\vExplanation\x12'\n" +
+	"\x05parts\x18\x01 \x03(\v2\x11.muster.v1.ReasonR\x05parts\x12+\n" +
+	"\afactors\x18\x02 \x03(\v2\x11.muster.v1.ReasonR\afactors\"@\n" +
+	"\x06Reason\x12 \n" +
+	"\vdescription\x18\x01 \x01(\tR\vdescription\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x01R\x05value\"/\n" +
 	"\x05Range\x12\x14\n" +
 	"\x05start\x18\x01 \x01(\rR\x05start\x12\x10\n" +
 	"\x03end\x18\x02 \x01(\rR\x03end\"Z\n" +
@@ -598,16 +1528,35 @@ const file_muster_v1_search_proto_rawDesc = "" +
 	"\amissing\x18\x02 \x03(\v2\x18.muster.v1.MissingDomainR\amissing\"?\n" +
 	"\rMissingDomain\x12\x16\n" +
 	"\x06domain\x18\x01 \x01(\tR\x06domain\x12\x16\n" +
-	"\x06reason\x18\x02 \x01(\tR\x06reason*L\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"s\n" +
+	"\x0eSuggestRequest\x12\x16\n" +
+	"\x06agency\x18\x01 \x01(\tR\x06agency\x12\x14\n" +
+	"\x05query\x18\x02 \x01(\tR\x05query\x12\x14\n" +
+	"\x05limit\x18\x03 \x01(\x05R\x05limit\x12\x1d\n" +
+	"\n" +
+	"access_key\x18\x04 \x01(\tR\taccessKey\"d\n" +
+	"\x0fSuggestResponse\x12 \n" +
+	"\vsuggestions\x18\x01 \x03(\tR\vsuggestions\x12/\n" +
+	"\bcoverage\x18\x02 \x01(\v2\x13.muster.v1.CoverageR\bcoverage*L\n" +
 	"\x05Match\x12\x15\n" +
 	"\x11MATCH_UNSPECIFIED\x10\x00\x12\x0e\n" +
 	"\n" +
 	"MATCH_AUTO\x10\x01\x12\r\n" +
 	"\tMATCH_ALL\x10\x02\x12\r\n" +
-	"\tMATCH_ANY\x10\x032\x95\x01\n" +
+	"\tMATCH_ANY\x10\x03*?\n" +
+	"\x04Sort\x12\x14\n" +
+	"\x10SORT_UNSPECIFIED\x10\x00\x12\x12\n" +
+	"\x0eSORT_RELEVANCE\x10\x01\x12\r\n" +
+	"\tSORT_DATE\x10\x02*S\n" +
+	"\x04Shed\x12\x14\n" +
+	"\x10SHED_UNSPECIFIED\x10\x00\x12\x0f\n" +
+	"\vSHED_FACETS\x10\x01\x12\x11\n" +
+	"\rSHED_SPELLING\x10\x02\x12\x11\n" +
+	"\rSHED_SNIPPETS\x10\x032\xd7\x01\n" +
 	"\rSearchService\x12=\n" +
 	"\x06Search\x12\x18.muster.v1.SearchRequest\x1a\x19.muster.v1.SearchResponse\x12E\n" +
-	"\fStreamSearch\x12\x18.muster.v1.SearchRequest\x1a\x19.muster.v1.SearchResponse0\x01B:Z8github.com/muster-search/muster/proto/muster/v1;musterv1b\x06proto3"
+	"\fStreamSearch\x12\x18.muster.v1.SearchRequest\x1a\x19.muster.v1.SearchResponse0\x01\x12@\n" +
+	"\aSuggest\x12\x19.muster.v1.SuggestRequest\x1a\x1a.muster.v1.SuggestResponseB:Z8github.com/muster-search/muster/proto/muster/v1;musterv1b\x06proto3"
 
 var (
 	file_muster_v1_search_proto_rawDescOnce sync.Once
@@ -621,36 +1570,60 @@ func file_muster_v1_search_proto_rawDescGZIP() []byte {
 	return file_muster_v1_search_proto_rawDescData
 }
 
-var file_muster_v1_search_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_muster_v1_search_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_muster_v1_search_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_muster_v1_search_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_muster_v1_search_proto_goTypes = []any{
 	(Match)(0),                    // 0: muster.v1.Match
-	(*SearchRequest)(nil),         // 1: muster.v1.SearchRequest
-	(*SearchResponse)(nil),        // 2: muster.v1.SearchResponse
-	(*Hit)(nil),                   // 3: muster.v1.Hit
-	(*Range)(nil),                 // 4: muster.v1.Range
-	(*Coverage)(nil),              // 5: muster.v1.Coverage
-	(*MissingDomain)(nil),         // 6: muster.v1.MissingDomain
-	(*timestamppb.Timestamp)(nil), // 7: google.protobuf.Timestamp
+	(Sort)(0),                     // 1: muster.v1.Sort
+	(Shed)(0),                     // 2: muster.v1.Shed
+	(*SearchRequest)(nil),         // 3: muster.v1.SearchRequest
+	(*SearchResponse)(nil),        // 4: muster.v1.SearchResponse
+	(*Correction)(nil),            // 5: muster.v1.Correction
+	(*Facet)(nil),                 // 6: muster.v1.Facet
+	(*FacetValue)(nil),            // 7: muster.v1.FacetValue
+	(*Pick)(nil),                  // 8: muster.v1.Pick
+	(*Hit)(nil),                   // 9: muster.v1.Hit
+	(*Explanation)(nil),           // 10: muster.v1.Explanation
+	(*Reason)(nil),                // 11: muster.v1.Reason
+	(*Range)(nil),                 // 12: muster.v1.Range
+	(*Coverage)(nil),              // 13: muster.v1.Coverage
+	(*MissingDomain)(nil),         // 14: muster.v1.MissingDomain
+	(*SuggestRequest)(nil),        // 15: muster.v1.SuggestRequest
+	(*SuggestResponse)(nil),       // 16: muster.v1.SuggestResponse
+	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
 }
 var file_muster_v1_search_proto_depIdxs = []int32{
 	0,  // 0: muster.v1.SearchRequest.match:type_name -> muster.v1.Match
-	3,  // 1: muster.v1.SearchResponse.hits:type_name -> muster.v1.Hit
-	5,  // 2: muster.v1.SearchResponse.coverage:type_name -> muster.v1.Coverage
-	4,  // 3: muster.v1.Hit.title_highlights:type_name -> muster.v1.Range
-	4,  // 4: muster.v1.Hit.snippet_highlights:type_name -> muster.v1.Range
-	7,  // 5: muster.v1.Hit.created:type_name -> google.protobuf.Timestamp
-	7,  // 6: muster.v1.Hit.updated:type_name -> google.protobuf.Timestamp
-	6,  // 7: muster.v1.Coverage.missing:type_name -> muster.v1.MissingDomain
-	1,  // 8: muster.v1.SearchService.Search:input_type -> muster.v1.SearchRequest
-	1,  // 9: muster.v1.SearchService.StreamSearch:input_type -> muster.v1.SearchRequest
-	2,  // 10: muster.v1.SearchService.Search:output_type -> muster.v1.SearchResponse
-	2,  // 11: muster.v1.SearchService.StreamSearch:output_type -> muster.v1.SearchResponse
-	10, // [10:12] is the sub-list for method output_type
-	8,  // [8:10] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	1,  // 1: muster.v1.SearchRequest.sort:type_name -> muster.v1.Sort
+	9,  // 2: muster.v1.SearchResponse.hits:type_name -> muster.v1.Hit
+	13, // 3: muster.v1.SearchResponse.coverage:type_name -> muster.v1.Coverage
+	5,  // 4: muster.v1.SearchResponse.correction:type_name -> muster.v1.Correction
+	6,  // 5: muster.v1.SearchResponse.facets:type_name -> muster.v1.Facet
+	8,  // 6: muster.v1.SearchResponse.best_bets:type_name -> muster.v1.Pick
+	2,  // 7: muster.v1.SearchResponse.shed:type_name -> muster.v1.Shed
+	7,  // 8: muster.v1.Facet.values:type_name -> muster.v1.FacetValue
+	12, // 9: muster.v1.Pick.title_highlights:type_name -> muster.v1.Range
+	12, // 10: muster.v1.Pick.description_highlights:type_name -> muster.v1.Range
+	12, // 11: muster.v1.Hit.title_highlights:type_name -> muster.v1.Range
+	12, // 12: muster.v1.Hit.snippet_highlights:type_name -> muster.v1.Range
+	17, // 13: muster.v1.Hit.created:type_name -> google.protobuf.Timestamp
+	17, // 14: muster.v1.Hit.updated:type_name -> google.protobuf.Timestamp
+	10, // 15: muster.v1.Hit.explanation:type_name -> muster.v1.Explanation
+	11, // 16: muster.v1.Explanation.parts:type_name -> muster.v1.Reason
+	11, // 17: muster.v1.Explanation.factors:type_name -> muster.v1.Reason
+	14, // 18: muster.v1.Coverage.missing:type_name -> muster.v1.MissingDomain
+	13, // 19: muster.v1.SuggestResponse.coverage:type_name -> muster.v1.Coverage
+	3,  // 20: muster.v1.SearchService.Search:input_type -> muster.v1.SearchRequest
+	3,  // 21: muster.v1.SearchService.StreamSearch:input_type -> muster.v1.SearchRequest
+	15, // 22: muster.v1.SearchService.Suggest:input_type -> muster.v1.SuggestRequest
+	4,  // 23: muster.v1.SearchService.Search:output_type -> muster.v1.SearchResponse
+	4,  // 24: muster.v1.SearchService.StreamSearch:output_type -> muster.v1.SearchResponse
+	16, // 25: muster.v1.SearchService.Suggest:output_type -> muster.v1.SuggestResponse
+	23, // [23:26] is the sub-list for method output_type
+	20, // [20:23] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_muster_v1_search_proto_init() }
@@ -663,8 +1636,8 @@ func file_muster_v1_search_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_muster_v1_search_proto_rawDesc), len(file_muster_v1_search_proto_rawDesc)),
-			NumEnums:      1,
-			NumMessages:   6,
+			NumEnums:      3,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

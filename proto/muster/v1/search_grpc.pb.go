@@ -21,6 +21,7 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	SearchService_Search_FullMethodName       = "/muster.v1.SearchService/Search"
 	SearchService_StreamSearch_FullMethodName = "/muster.v1.SearchService/StreamSearch"
+	SearchService_Suggest_FullMethodName      = "/muster.v1.SearchService/Suggest"
 )
 
 // SearchServiceClient is the client API for SearchService service.
@@ -29,13 +30,16 @@ const (
 //
 // SearchService answers visitors' queries.
 //
-// An unknown agency is NOT_FOUND, bad input INVALID_ARGUMENT, and no domain reachable UNAVAILABLE.
+// An unknown agency is NOT_FOUND, bad input INVALID_ARGUMENT, a missing or wrong access key
+// UNAUTHENTICATED, overload RESOURCE_EXHAUSTED, and no domain reachable UNAVAILABLE.
 type SearchServiceClient interface {
 	// Search returns the best answer to be had within the deadline.
 	Search(ctx context.Context, in *SearchRequest, opts ...grpc.CallOption) (*SearchResponse, error)
 	// StreamSearch sends an answer without the late droplets once a grace period passes, a better one
 	// as they arrive, and a last one marked final. Each replaces the one before.
 	StreamSearch(ctx context.Context, in *SearchRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[SearchResponse], error)
+	// Suggest completes what a visitor is typing, from the titles and frequent phrases of the agency's pages.
+	Suggest(ctx context.Context, in *SuggestRequest, opts ...grpc.CallOption) (*SuggestResponse, error)
 }
 
 type searchServiceClient struct {
@@ -75,19 +79,32 @@ func (c *searchServiceClient) StreamSearch(ctx context.Context, in *SearchReques
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type SearchService_StreamSearchClient = grpc.ServerStreamingClient[SearchResponse]
 
+func (c *searchServiceClient) Suggest(ctx context.Context, in *SuggestRequest, opts ...grpc.CallOption) (*SuggestResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SuggestResponse)
+	err := c.cc.Invoke(ctx, SearchService_Suggest_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // SearchServiceServer is the server API for SearchService service.
 // All implementations must embed UnimplementedSearchServiceServer
 // for forward compatibility.
 //
 // SearchService answers visitors' queries.
 //
-// An unknown agency is NOT_FOUND, bad input INVALID_ARGUMENT, and no domain reachable UNAVAILABLE.
+// An unknown agency is NOT_FOUND, bad input INVALID_ARGUMENT, a missing or wrong access key
+// UNAUTHENTICATED, overload RESOURCE_EXHAUSTED, and no domain reachable UNAVAILABLE.
 type SearchServiceServer interface {
 	// Search returns the best answer to be had within the deadline.
 	Search(context.Context, *SearchRequest) (*SearchResponse, error)
 	// StreamSearch sends an answer without the late droplets once a grace period passes, a better one
 	// as they arrive, and a last one marked final. Each replaces the one before.
 	StreamSearch(*SearchRequest, grpc.ServerStreamingServer[SearchResponse]) error
+	// Suggest completes what a visitor is typing, from the titles and frequent phrases of the agency's pages.
+	Suggest(context.Context, *SuggestRequest) (*SuggestResponse, error)
 	mustEmbedUnimplementedSearchServiceServer()
 }
 
@@ -103,6 +120,9 @@ func (UnimplementedSearchServiceServer) Search(context.Context, *SearchRequest) 
 }
 func (UnimplementedSearchServiceServer) StreamSearch(*SearchRequest, grpc.ServerStreamingServer[SearchResponse]) error {
 	return status.Error(codes.Unimplemented, "method StreamSearch not implemented")
+}
+func (UnimplementedSearchServiceServer) Suggest(context.Context, *SuggestRequest) (*SuggestResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Suggest not implemented")
 }
 func (UnimplementedSearchServiceServer) mustEmbedUnimplementedSearchServiceServer() {}
 func (UnimplementedSearchServiceServer) testEmbeddedByValue()                       {}
@@ -154,6 +174,24 @@ func _SearchService_StreamSearch_Handler(srv interface{}, stream grpc.ServerStre
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type SearchService_StreamSearchServer = grpc.ServerStreamingServer[SearchResponse]
 
+func _SearchService_Suggest_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SuggestRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SearchServiceServer).Suggest(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SearchService_Suggest_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SearchServiceServer).Suggest(ctx, req.(*SuggestRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // SearchService_ServiceDesc is the grpc.ServiceDesc for SearchService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -164,6 +202,10 @@ var SearchService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Search",
 			Handler:    _SearchService_Search_Handler,
+		},
+		{
+			MethodName: "Suggest",
+			Handler:    _SearchService_Suggest_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{
