@@ -21,8 +21,13 @@ import (
 	"github.com/muster-search/muster/internal/weburl"
 )
 
-// DefaultUserAgent is how a crawler introduces itself unless told otherwise.
-const DefaultUserAgent = "Muster/1.0 (site search crawler)"
+// The defaults of Config's fields that do not depend on the machine.
+const (
+	DefaultUserAgent    = "Muster/1.0 (site search crawler)"
+	DefaultPackInterval = 10 * time.Minute
+	DefaultLease        = 15 * time.Second
+	DefaultIdleTime     = 90 * time.Second
+)
 
 // Config sets up a crawler. Name, Dir and NATS are needed. Apart from Delay, a zero field takes its default.
 type Config struct {
@@ -74,7 +79,9 @@ type Pools struct {
 type Limits struct {
 	// PageBytes and DocumentBytes limit a body after decoding, and TextBytes the text that is indexed.
 	PageBytes, DocumentBytes, TextBytes uint64
-	URLLength, Redirects                int
+	// SitemapBytes and SitemapURLs limit one sitemap file.
+	SitemapBytes                      uint64
+	SitemapURLs, URLLength, Redirects int
 	// FetchTime limits the wait for a connection and for an answer. A page may take twice as long to
 	// arrive, and a document ten times.
 	FetchTime time.Duration
@@ -89,12 +96,13 @@ func (c *Config) complete() error {
 	c.UserAgent = cmp.Or(c.UserAgent, DefaultUserAgent)
 	c.Memory = cmp.Or(c.Memory, 640<<20)
 	c.ShardSize = cmp.Or(c.ShardSize, shard.DefaultSize)
-	c.PackInterval = cmp.Or(c.PackInterval, 10*time.Minute)
-	c.Lease = cmp.Or(c.Lease, 15*time.Second)
+	c.PackInterval = cmp.Or(c.PackInterval, DefaultPackInterval)
+	c.Lease = cmp.Or(c.Lease, DefaultLease)
 
 	l := &c.Limits
 	l.PageBytes = cmp.Or(l.PageBytes, 10<<20)
 	l.DocumentBytes = cmp.Or(l.DocumentBytes, 50<<20)
+	l.SitemapBytes = cmp.Or(l.SitemapBytes, 50<<20)
 	l.URLLength = cmp.Or(l.URLLength, weburl.MaxLength)
 	l.Redirects = cmp.Or(l.Redirects, 10)
 	l.FetchTime = cmp.Or(l.FetchTime, 30*time.Second)
@@ -108,7 +116,7 @@ func (c *Config) complete() error {
 	p.Domains = cmp.Or(p.Domains, int(max(min(c.Memory>>17, files.Cur/2), 1)))
 	p.Connections = cmp.Or(p.Connections, p.Domains)
 	p.Guestbooks = cmp.Or(p.Guestbooks, int(max(min(c.Memory>>23, files.Cur/16), 2)))
-	p.IdleTime = cmp.Or(p.IdleTime, 90*time.Second)
+	p.IdleTime = cmp.Or(p.IdleTime, DefaultIdleTime)
 	p.Extractors = cmp.Or(p.Extractors, cores)
 	// Documents and packs get at most half the cores each, so that pages always flow.
 	p.DocumentReaders = cmp.Or(p.DocumentReaders, max(min(cores/2, int(c.Memory>>29)), 1))
@@ -124,9 +132,9 @@ func (c *Config) check() error {
 	case !productToken.MatchString(c.UserAgent) || !httpguts.ValidHeaderFieldValue(c.UserAgent):
 		return fmt.Errorf("the user agent %q must be one line that starts with the crawler's name, as in %q", c.UserAgent, DefaultUserAgent)
 	case min(c.Delay, c.PackInterval, p.IdleTime, l.FetchTime, l.ExtractTime) < 0,
-		min(p.Domains, p.Extractors, p.DocumentReaders, p.Packers, p.Guestbooks, p.Connections, l.URLLength, l.Redirects) < 0:
+		min(p.Domains, p.Extractors, p.DocumentReaders, p.Packers, p.Guestbooks, p.Connections, l.SitemapURLs, l.URLLength, l.Redirects) < 0:
 		return errors.New("a crawler's times, pools and limits cannot be negative")
-	case max(l.PageBytes, l.DocumentBytes, l.TextBytes) > math.MaxInt32:
+	case max(l.PageBytes, l.DocumentBytes, l.TextBytes, l.SitemapBytes) > math.MaxInt32:
 		return errors.New("a limit on one body or text must be under 2 GiB")
 	case c.Lease < time.Second:
 		return errors.New("the lease must be at least a second")

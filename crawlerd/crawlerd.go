@@ -97,6 +97,8 @@ func (c *Crawler) open(ctx context.Context) (err error) {
 		Staging:          config.ConnectTo != "",
 		MaxPageBytes:     int64(limits.PageBytes),
 		MaxDocumentBytes: int64(limits.DocumentBytes),
+		MaxSitemapBytes:  int64(limits.SitemapBytes),
+		MaxSitemapURLs:   limits.SitemapURLs,
 		MaxURLLength:     limits.URLLength,
 		MaxRedirects:     limits.Redirects,
 		// The log of changes is compressed to about half, so this is about one shard.

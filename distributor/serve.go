@@ -18,6 +18,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/muster-search/muster/distributor/internal/control"
+	"github.com/muster-search/muster/distributor/internal/crawls"
 	"github.com/muster-search/muster/internal/cluster"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
@@ -86,7 +87,9 @@ func (s *Server) serve(ctx context.Context) error {
 func (s *Server) register(ctx context.Context, server *grpc.Server, gateway *runtime.ServeMux) error {
 	admin := &control.Admin{Catalog: s.catalog, Publisher: s.publisher}
 	musterv1.RegisterAdminServiceServer(server, admin)
-	return musterv1.RegisterAdminServiceHandlerServer(ctx, gateway, admin)
+	crawling := &crawls.Service{Catalog: s.catalog, JetStream: s.jetStream}
+	musterv1.RegisterCrawlServiceServer(server, crawling)
+	return errors.Join(musterv1.RegisterAdminServiceHandlerServer(ctx, gateway, admin), musterv1.RegisterCrawlServiceHandlerServer(ctx, gateway, crawling))
 }
 
 func limitBody(next http.Handler) http.Handler {

@@ -34,3 +34,20 @@ http:
     - selector: muster.v1.AdminService.ImportPages
       post: /v1/admin/import
       body: "*"
+    - selector: muster.v1.CrawlService.StartCrawl
+      post: /v1/admin/crawls
+      body: "*"
+    - selector: muster.v1.CrawlService.ListCrawls
+      get: /v1/admin/crawls
+    - selector: muster.v1.CrawlService.SteerCrawl
+      post: /v1/admin/crawls/{name}/steer
+      body: "*"
+    - selector: muster.v1.CrawlService.GetCrawlReport
+      get: /v1/admin/crawls/{domain}/report
+    - selector: muster.v1.CrawlService.ListUrls
+      get: /v1/admin/crawls/{domain}/urls
+    - selector: muster.v1.CrawlService.GetUrl
+      get: /v1/admin/url
+    - selector: muster.v1.CrawlService.RefetchUrl
+      post: /v1/admin/url/refetch
+      body: "*"

@@ -39,10 +39,13 @@ func newRootCommand() *cobra.Command {
 		newUpCommand(),
 		newDistributorCommand(),
 		newSharddCommand(),
+		newCrawlerdCommand(),
 	)
 	add(groupClients,
 		newSearchCommand(),
 		newStatusCommand(),
+		newCrawlCommand(),
+		newURLCommand(),
 		newImportCommand(),
 		newExportCommand(),
 		newAgencyCommand(),

@@ -23,14 +23,27 @@ After a restart it goes on from its data folder. Other processes can join it.`,
 		Args:    arguments("[URL...]"),
 	}
 	s := newServer(cmd)
+	var agency string
+	s.flags.StringVar(&agency, "agency", "", "the agency `ID` for the URLs (default: the first URL's host without www.)")
 	s.addDiskFlag()
 	s.flags.IntVar(&s.config.Droplets, "droplets", 1, "run `N` droplets, or as many as the data folder has")
 	s.addDistributorFlags()
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	s.addCrawlerFlags()
+	cmd.RunE = func(cmd *cobra.Command, urls []string) error {
 		if s.config.Droplets < 1 || s.config.Droplets > maxDroplets {
 			return usagef("--droplets must be from 1 to %d", maxDroplets)
 		}
-		return s.run(cmd, allinone.Start, func(o output, p *allinone.Process) error { return s.greet(cmd.Context(), o, p, "") })
+		first, err := firstCrawl(agency, urls)
+		if err != nil {
+			return err
+		}
+		return s.run(cmd, allinone.Start, func(o output, p *allinone.Process) error {
+			agency, err := startFirstCrawl(cmd.Context(), o, musterv1.NewCrawlServiceClient(p.Conn), first)
+			if err != nil {
+				return err
+			}
+			return s.greet(cmd.Context(), o, p, agency)
+		})
 	}
 	return cmd
 }

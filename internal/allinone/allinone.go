@@ -14,6 +14,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"google.golang.org/grpc"
 
+	"github.com/muster-search/muster/crawlerd"
 	"github.com/muster-search/muster/internal/cluster"
 	"github.com/muster-search/muster/internal/config"
 	"github.com/muster-search/muster/shardd"
@@ -45,6 +46,8 @@ type Config struct {
 	Retain time.Duration
 	// Memory and Disk are the budgets of the whole process: DefaultMemory and the free space if zero.
 	Memory, Disk uint64
+	// Crawler has the crawler's own settings. Its name, folder, NATS, budgets and limits come from the process.
+	Crawler crawlerd.Config
 	// File is what the config file says.
 	File   config.File
 	Logger *slog.Logger
@@ -82,7 +85,10 @@ func Start(ctx context.Context, config Config) (*Process, error) {
 			}
 			join = append(join, droplet.GossipAddress())
 		}
-		return p.startDistributor(ctx, join)
+		if err := p.startDistributor(ctx, join); err != nil {
+			return err
+		}
+		return p.startCrawler(ctx, budget.crawlerMemory)
 	})
 }
 
@@ -102,6 +108,19 @@ func StartDroplet(ctx context.Context, config Config) (*Process, error) {
 			p.Gossip = droplet.GossipAddress()
 		}
 		return err
+	})
+}
+
+// StartCrawler runs one crawler. The config must name the cluster's NATS.
+func StartCrawler(ctx context.Context, config Config) (*Process, error) {
+	if config.NATS == "" {
+		return nil, errors.New("a crawler needs the URL of the cluster's NATS")
+	}
+	return start(ctx, config, "crawlerd", false, func(p *Process) error {
+		if err := p.connectNATS(); err != nil {
+			return err
+		}
+		return p.startCrawler(ctx, p.config.Memory)
 	})
 }
 

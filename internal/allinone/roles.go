@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/muster-search/muster/crawlerd"
 	"github.com/muster-search/muster/distributor"
 	"github.com/muster-search/muster/internal/cluster"
 	"github.com/muster-search/muster/shardd"
@@ -18,6 +19,23 @@ func (p *Process) startDroplet(ctx context.Context, config shardd.Config) (*shar
 	p.onClose(droplet.Close)
 	p.Droplets = append(p.Droplets, droplet)
 	return droplet, nil
+}
+
+func (p *Process) startCrawler(ctx context.Context, memory uint64) error {
+	config, limits := p.config.Crawler, p.config.File.Limits
+	config.Name, config.Dir, config.NATS, config.Logger = p.Name, p.path("crawler"), p.nats, p.config.Logger
+	config.Memory, config.ShardSize = memory, p.config.ShardSize
+	config.Limits = crawlerd.Limits{
+		PageBytes: uint64(limits.PageSize), DocumentBytes: uint64(limits.DocumentSize), TextBytes: uint64(limits.TextSize),
+		SitemapBytes: uint64(limits.SitemapSize), SitemapURLs: int(limits.SitemapURLs),
+		URLLength: int(limits.URLLength), Redirects: int(limits.Redirects),
+		FetchTime: time.Duration(limits.FetchTime), ExtractTime: time.Duration(limits.ExtractTime),
+	}
+	crawler, err := crawlerd.Start(ctx, config)
+	if err == nil {
+		p.onClose(crawler.Close)
+	}
+	return err
 }
 
 // connectNATS connects to the cluster's NATS, or to one that it starts.

@@ -40,6 +40,16 @@ type Limits struct {
 	PagingDepth uint32         `toml:"paging_depth"`
 	Deadline    units.Duration `toml:"deadline"`
 	Grace       units.Duration `toml:"grace"`
+
+	PageSize     units.Size     `toml:"page_size"`
+	DocumentSize units.Size     `toml:"document_size"`
+	TextSize     units.Size     `toml:"text_size"`
+	SitemapSize  units.Size     `toml:"sitemap_size"`
+	SitemapURLs  uint32         `toml:"sitemap_urls"`
+	URLLength    uint32         `toml:"url_length"`
+	Redirects    uint32         `toml:"redirects"`
+	FetchTime    units.Duration `toml:"fetch_time"`
+	ExtractTime  units.Duration `toml:"extract_time"`
 }
 
 type document struct {

@@ -57,8 +57,8 @@ type Shared struct {
 	// Staging is whether connections go to an address of the operator's choosing, which need not speak TLS.
 	Staging bool
 	// These limit what is fetched.
-	MaxPageBytes, MaxDocumentBytes int64
-	MaxURLLength, MaxRedirects     int
+	MaxPageBytes, MaxDocumentBytes, MaxSitemapBytes int64
+	MaxSitemapURLs, MaxURLLength, MaxRedirects      int
 	// A running crawl is packed when its unpublished pages reach PackBytes, and at least every PackInterval.
 	PackBytes    int64
 	PackInterval time.Duration

@@ -202,7 +202,7 @@ func (p *pass) take(ctx context.Context, v *visit, response *fetch.Response) (bo
 	limit, contentType := p.MaxPageBytes, response.Header.Get("Content-Type")
 	switch kind := extract.KindOf(p.url(v.entry.Key), contentType, head); {
 	case v.entry.Kind == guestbook.Sitemap || kind == extract.Unsupported && feed(contentType, head):
-		limit, v.sitemap = maxSitemapBytes, true
+		limit, v.sitemap = p.MaxSitemapBytes, true
 		body, err = response.ReadPage(limit)
 	case kind == extract.Unsupported:
 		v.refuse(musterv1.Outcome_OUTCOME_UNSUPPORTED_TYPE, fmt.Sprintf("this type of file is not indexed: %.100q", contentType))

@@ -22,8 +22,6 @@ import (
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
 
-const maxSitemapBytes = 50 << 20
-
 // emptyWords are link texts that say nothing about their target.
 var emptyWords = regexp.MustCompile(`(?i)^(\W|\d|\b(click|here|download|descargar|view|open|read|more|link|this|the|file|document|version|pdf|docx?|xlsx?|pptx?|word|excel|[km]b)\b)*$|^(https?://|www\.)`)
 
@@ -185,7 +183,7 @@ func feed(contentType string, head []byte) bool {
 func (c *Crawl) readSitemap(v *visit, url string, body *fetch.Body) {
 	v.outcome = musterv1.Outcome_OUTCOME_SITEMAP
 	tomorrow := time.Now().Add(24 * time.Hour)
-	for entry, err := range sitemap.Read(body.Reader(), url, sitemap.Limits{}) {
+	for entry, err := range sitemap.Read(body.Reader(), url, sitemap.Limits{MaxBytes: c.MaxSitemapBytes, MaxEntries: c.MaxSitemapURLs}) {
 		if err != nil {
 			v.refuse(musterv1.Outcome_OUTCOME_UNREADABLE, fmt.Sprintf("%v (%d URLs were read)", err, len(v.links)))
 			return

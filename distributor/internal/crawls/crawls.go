@@ -56,6 +56,9 @@ func (s *Service) StartCrawl(ctx context.Context, request *musterv1.StartCrawlRe
 	response := &musterv1.StartCrawlResponse{Agency: resolved.Agency.GetId()}
 	for _, name := range names {
 		crawl, err := crawljob.Change(ctx, s.Catalog, s.JetStream, name, func(d *musterv1.Domain) error {
+			if request.GetKeepPaused() && d.GetCrawl().GetState() == crawljob.Paused {
+				return nil
+			}
 			if err := crawljob.Start(d); err != nil {
 				return err
 			}

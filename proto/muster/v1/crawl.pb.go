@@ -780,7 +780,9 @@ type StartCrawlRequest struct {
 	// With none, every domain of the agency that has seeds is crawled again.
 	Urls []string `protobuf:"bytes,2,rep,name=urls,proto3" json:"urls,omitempty"`
 	// Publish the result even if most pages have gone.
-	AcceptShrink  bool `protobuf:"varint,3,opt,name=accept_shrink,json=acceptShrink,proto3" json:"accept_shrink,omitempty"`
+	AcceptShrink bool `protobuf:"varint,3,opt,name=accept_shrink,json=acceptShrink,proto3" json:"accept_shrink,omitempty"`
+	// Leave a paused crawl paused. Otherwise it is resumed.
+	KeepPaused    bool `protobuf:"varint,4,opt,name=keep_paused,json=keepPaused,proto3" json:"keep_paused,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -832,6 +834,13 @@ func (x *StartCrawlRequest) GetUrls() []string {
 func (x *StartCrawlRequest) GetAcceptShrink() bool {
 	if x != nil {
 		return x.AcceptShrink
+	}
+	return false
+}
+
+func (x *StartCrawlRequest) GetKeepPaused() bool {
+	if x != nil {
+		return x.KeepPaused
 	}
 	return false
 }
@@ -1675,11 +1684,13 @@ const file_muster_v1_crawl_proto_rawDesc = "" +
 	" \x01(\rR\x05depth\"M\n" +
 	"\vDomainCrawl\x12\x16\n" +
 	"\x06domain\x18\x01 \x01(\tR\x06domain\x12&\n" +
-	"\x05crawl\x18\x02 \x01(\v2\x10.muster.v1.CrawlR\x05crawl\"d\n" +
+	"\x05crawl\x18\x02 \x01(\v2\x10.muster.v1.CrawlR\x05crawl\"\x85\x01\n" +
 	"\x11StartCrawlRequest\x12\x16\n" +
 	"\x06agency\x18\x01 \x01(\tR\x06agency\x12\x12\n" +
 	"\x04urls\x18\x02 \x03(\tR\x04urls\x12#\n" +
-	"\raccept_shrink\x18\x03 \x01(\bR\facceptShrink\"\\\n" +
+	"\raccept_shrink\x18\x03 \x01(\bR\facceptShrink\x12\x1f\n" +
+	"\vkeep_paused\x18\x04 \x01(\bR\n" +
+	"keepPaused\"\\\n" +
 	"\x12StartCrawlResponse\x12\x16\n" +
 	"\x06agency\x18\x01 \x01(\tR\x06agency\x12.\n" +
 	"\x06crawls\x18\x02 \x03(\v2\x16.muster.v1.DomainCrawlR\x06crawls\"'\n" +
