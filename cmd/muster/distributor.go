@@ -19,7 +19,7 @@ func newDistributorCommand() *cobra.Command {
 	s.addNameFlag()
 	s.addDistributorFlags()
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return s.run(cmd, allinone.StartDistributor, func(o output, p *allinone.Process) error { return s.greet(cmd.Context(), o, p, "") })
+		return s.run(cmd, allinone.StartDistributor, func(o output, p *allinone.Process) error { return s.greet(cmd.Context(), o, p, "", "WORDS") })
 	}
 	return cmd
 }

@@ -3,11 +3,13 @@ package main
 import (
 	"context"
 	"net/url"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/muster-search/muster/internal/allinone"
+	"github.com/muster-search/muster/internal/example"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
 
@@ -25,6 +27,7 @@ After a restart it goes on from its data folder. Other processes can join it.`,
 	s := newServer(cmd)
 	var agency string
 	s.flags.StringVar(&agency, "agency", "", "the agency `ID` for the URLs (default: the first URL's host without www.)")
+	withExample := s.flags.Bool("example", false, "given no URL, --agency, --config or --connect-to, serve and crawl a small example agency")
 	s.addDiskFlag()
 	s.flags.IntVar(&s.config.Droplets, "droplets", 1, "run `N` droplets, or as many as the data folder has")
 	s.addDistributorFlags()
@@ -38,18 +41,24 @@ After a restart it goes on from its data folder. Other processes can join it.`,
 			return err
 		}
 		return s.run(cmd, allinone.Start, func(o output, p *allinone.Process) error {
+			if *withExample && first.GetAgency() == "" && s.configFile == "" && s.config.Crawler.ConnectTo == "" {
+				if err := crawlExample(cmd.Context(), o, p, s.config.Dir); err != nil {
+					return err
+				}
+				return s.greet(cmd.Context(), o, p, example.Agency, example.Query)
+			}
 			agency, err := startFirstCrawl(cmd.Context(), o, musterv1.NewCrawlServiceClient(p.Conn), first)
 			if err != nil {
 				return err
 			}
-			return s.greet(cmd.Context(), o, p, agency)
+			return s.greet(cmd.Context(), o, p, agency, "WORDS")
 		})
 	}
 	return cmd
 }
 
 // greet says how to search an agency, or if that is empty the first that there is.
-func (s *server) greet(ctx context.Context, o output, p *allinone.Process, agency string) error {
+func (s *server) greet(ctx context.Context, o output, p *allinone.Process, agency, query string) error {
 	if agency == "" {
 		response, err := musterv1.NewAdminServiceClient(p.Conn).ListAgencies(ctx, &musterv1.ListAgenciesRequest{})
 		if err != nil {
@@ -59,22 +68,23 @@ func (s *server) greet(ctx context.Context, o output, p *allinone.Process, agenc
 			agency = agencies[0].GetAgency().GetId()
 		}
 	}
-	data := ""
+	// The commands are to be pasted, and the binary need not be on the PATH.
+	muster, data := shellWord(os.Args[0]), ""
 	if s.config.Dir != defaultData {
 		data = " --data " + shellWord(s.config.Dir)
 	}
 	o.line("Muster is ready, with JSON at http://%s and gRPC at %s.", p.HTTP, p.GRPC)
 	rows := [][]string{
-		{"  Search", "http://" + p.HTTP + "/v1/search?agency=" + url.QueryEscape(agency) + "&query=WORDS"},
-		{"", "muster search" + data + " " + shellWord(agency) + " WORDS"},
+		{"  Search", "http://" + p.HTTP + "/v1/search?agency=" + url.QueryEscape(agency) + "&query=" + query},
+		{"", muster + " search" + data + " " + shellWord(agency) + " " + query},
 	}
 	if agency == "" {
-		rows = [][]string{{"  Index", "muster crawl" + data + " --agency ID URL"}, {"", "muster import" + data + " --agency ID FILE"}}
+		rows = [][]string{{"  Index", muster + " crawl" + data + " --agency ID URL"}, {"", muster + " import" + data + " --agency ID FILE"}}
 	}
 	return o.table(append(rows,
-		[]string{"  Watch", "muster status" + data},
-		[]string{"  Grow", "muster shardd --data DIR --join " + p.Gossip},
-		[]string{"", "muster crawlerd --data DIR --nats " + withoutPassword(p.NATS)},
+		[]string{"  Watch", muster + " status" + data},
+		[]string{"  Grow", muster + " shardd --data DIR --join " + p.Gossip},
+		[]string{"", muster + " crawlerd --data DIR --nats " + withoutPassword(p.NATS)},
 	))
 }
 

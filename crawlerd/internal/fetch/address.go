@@ -68,19 +68,27 @@ func (g guard) permits(host string, addr netip.Addr) bool {
 	if named, err := netip.ParseAddr(host); err == nil && named.Unmap() == addr {
 		return true
 	}
-	if addr.IsLoopback() && (host == "localhost" || strings.HasSuffix(host, ".localhost")) {
+	if addr.IsLoopback() && isLocalhost(host) {
 		return true
 	}
 	return Public(addr) || within(g.networks, addr)
+}
+
+func isLocalhost(host string) bool {
+	return host == "localhost" || strings.HasSuffix(host, ".localhost")
 }
 
 func (g guard) dial(ctx context.Context, network, address string) (net.Conn, error) {
 	if g.connectTo != "" {
 		return (&net.Dialer{Timeout: g.timeout}).DialContext(ctx, network, g.connectTo)
 	}
-	host, _, err := net.SplitHostPort(address)
+	host, port, err := net.SplitHostPort(address)
 	if err != nil {
 		return nil, err
+	}
+	// Such a name is this machine's own (RFC 6761), which not every resolver knows.
+	if isLocalhost(host) {
+		address = net.JoinHostPort("localhost", port)
 	}
 	return g.dialer(host).DialContext(ctx, network, address)
 }
