@@ -26,11 +26,7 @@ import (
 	"github.com/muster-search/muster/internal/publish"
 )
 
-const (
-	// spoolBytes is the most disk that documents take while they wait to be read.
-	spoolBytes = 512 << 20
-	answerers  = 4
-)
+const answerers = 4
 
 // A Crawler runs until it is closed.
 type Crawler struct {
@@ -92,6 +88,8 @@ func (c *Crawler) open(ctx context.Context) (err error) {
 		Extractors:       semaphore.NewWeighted(int64(pools.Extractors)),
 		Documents:        semaphore.NewWeighted(int64(pools.DocumentReaders)),
 		Packers:          semaphore.NewWeighted(int64(pools.Packers)),
+		Spool:            semaphore.NewWeighted(crawl.SpoolBytes),
+		Limits:           fmt.Sprint(limits, config.UserAgent),
 		Agent:            productToken.FindString(config.UserAgent),
 		Delay:            config.Delay,
 		Staging:          config.ConnectTo != "",
@@ -109,9 +107,11 @@ func (c *Crawler) open(ctx context.Context) (err error) {
 	s.Client = fetch.New(fetch.Config{
 		UserAgent: config.UserAgent, ConnectTo: config.ConnectTo, Networks: config.AllowNetworks, RootCAs: config.RootCAs,
 		Connections: pools.Connections, IdleTime: pools.IdleTime, Timeout: limits.FetchTime,
-		Memory: int64(config.Memory / 16), Spool: spoolBytes, SpoolDir: scratch,
+		Memory: int64(config.Memory / 16), SpoolDir: scratch,
 	})
-	s.Extractor = extract.New(extract.Config{Agent: s.Agent, MaxText: int(limits.TextBytes), Timeout: limits.ExtractTime, CacheDir: filepath.Join(config.Dir, "cache")})
+	s.Extractor = extract.New(extract.Config{
+		Agent: s.Agent, MaxText: int(limits.TextBytes), Timeout: limits.ExtractTime, HeavyFiles: pools.DocumentReaders, CacheDir: filepath.Join(config.Dir, "cache"),
+	})
 	if s.Books, err = guestbook.NewPool(filepath.Join(config.Dir, "guestbooks"), pools.Guestbooks, int64(min(config.Memory/32, 64<<20))); err != nil {
 		return err
 	}

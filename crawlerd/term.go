@@ -16,6 +16,9 @@ import (
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
 
+// inFlight is the time given to a request of an interrupted claim to reach its host, before the next claim's delay begins.
+const inFlight = 250 * time.Millisecond
+
 // A term is the time for which a crawler holds its lease without a break. Every crawl is claimed
 // anew in each term, by compare-and-swap, so none goes on from a stale view of the catalog.
 type term struct {
@@ -213,6 +216,9 @@ func (t *term) crawl(ctx context.Context, seen *musterv1.Domain) error {
 	holder.Lock()
 	defer holder.Unlock()
 	claimed, err := t.claim(ctx, seen)
+	if err == nil && seen.GetCrawl().GetState() == crawljob.Running {
+		err = cluster.Sleep(ctx, inFlight)
+	}
 	if err == nil {
 		running := crawl.New(&t.shared, claimed, t.pulse.alive)
 		if err = t.run(ctx, seen.GetName(), running); err != nil && ctx.Err() == nil && !errors.Is(err, crawl.ErrLost) {

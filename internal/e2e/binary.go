@@ -8,10 +8,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/muster-search/muster/internal/testenv"
 )
 
 // binaryVariable names the binary under test. Setting it beforehand saves building one.
@@ -36,7 +37,7 @@ func Main(m *testing.M) int {
 
 func build(path string) error {
 	args := []string{"build", "-tags", "sqlite_fts5", "-buildvcs=false", "-ldflags=-w", "-o", path}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if testenv.Race() {
 		args = append(args, "-race")
 	}
 	cmd := exec.Command("go", append(args, "github.com/muster-search/muster/cmd/muster")...)

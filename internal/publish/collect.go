@@ -84,6 +84,38 @@ func (p *Publisher) makeRoom(ctx context.Context, droplet string) bool {
 	return len(pins) > 0
 }
 
+// shed collects the domain's oldest replaced files ahead of their time, so that with a file about to
+// be stored its spare files are no larger than its generation. However often a large domain is
+// published, it then takes at most twice its size.
+func (s *stage) shed(ctx context.Context, coming uint64) {
+	var size uint64
+	for _, c := range catalog.Copies(s.base) {
+		size += c.Bytes
+	}
+	spare := coming * uint64(s.replicas)
+	var replaced []catalog.Pin
+	for _, pin := range s.config.Catalog.Snapshot().Pins() {
+		if pin.Domain != s.domain || pin.Condemned {
+			continue
+		}
+		if spare += pin.Bytes; pin.Holder == 0 {
+			replaced = append(replaced, pin)
+		}
+	}
+	slices.SortStableFunc(replaced, func(a, b catalog.Pin) int { return a.Time.Compare(b.Time) })
+	// A small domain keeps them all, since paging is worth more than their room.
+	n := 0
+	for ; n < len(replaced) && spare > max(size, s.leastSpare); n++ {
+		spare -= replaced[n].Bytes
+	}
+	if n == 0 || cluster.Sleep(ctx, min(Drain, Drain-time.Since(replaced[n-1].Time))) != nil {
+		return
+	}
+	if err := s.Collect(ctx, s.domain, func(pin catalog.Pin) bool { return slices.Contains(replaced[:n], pin) }); err != nil {
+		s.config.Logger.Warn("cannot delete old files yet", "domain", s.domain, "error", err)
+	}
+}
+
 // putManifests tells the droplets of some copies about a generation. The commit stands if one misses it.
 func (p *Publisher) putManifests(ctx context.Context, domain string, generation *musterv1.Generation, revision catalog.Revision, copies []catalog.Copy) {
 	told := map[string]bool{}

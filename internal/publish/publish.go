@@ -42,6 +42,8 @@ type Config struct {
 type Publisher struct {
 	config   Config
 	builders *semaphore.Weighted
+	// leastSpare is the room that any domain's replaced files may take.
+	leastSpare uint64
 }
 
 // New returns a Publisher, clearing the scratch folder of what an earlier one left there.
@@ -49,7 +51,7 @@ func New(config Config) *Publisher {
 	config.ShardSize = cmp.Or(config.ShardSize, shard.DefaultSize)
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	sweepScratch(config.ScratchDir)
-	return &Publisher{config: config, builders: semaphore.NewWeighted(int64(max(config.Builders, 1)))}
+	return &Publisher{config: config, builders: semaphore.NewWeighted(int64(max(config.Builders, 1))), leastSpare: shard.DefaultSize}
 }
 
 // Options adjust one publish.

@@ -36,6 +36,7 @@ type localFile struct {
 // store pins and uploads a file's copies, and returns the droplets that took one. It settles for
 // fewer than were wanted, which status then reports, but not for none.
 func (s *stage) store(ctx context.Context, file localFile) ([]string, error) {
+	s.shed(ctx, file.size)
 	var holders []string
 	failure := status.Error(codes.Unavailable, "no droplet is up to hold the shards")
 	for _, droplet := range s.candidates(ctx, file.size) {

@@ -20,7 +20,7 @@ const (
 // admit takes entries off the queue for the fetcher, and turns away those that may not be fetched.
 // The rules are applied here rather than when a link is found, so that a recrawl obeys today's.
 func (p *pass) admit(tx *guestbook.Tx) ([]*guestbook.Entry, error) {
-	room := map[guestbook.Lane]int{guestbook.Pages: p.window, guestbook.Documents: maxDocuments}
+	room := map[guestbook.Lane]int{guestbook.Pages: p.window, guestbook.Documents: min(p.window, maxDocuments)}
 	urgent, lowest := maxUrgent, int64(math.MaxInt64)
 	for _, e := range p.busy {
 		if e.Rank == guestbook.RankUrgent {
@@ -61,6 +61,9 @@ func (p *pass) admit(tx *guestbook.Tx) ([]*guestbook.Entry, error) {
 			} else {
 				room[lane]--
 				lowest = min(lowest, p.level(e))
+			}
+			if e.Detail != "" && e.Fetched < p.survey.LimitsSince {
+				e.MustRead() // the same bytes may fare better now
 			}
 			p.busy[e.ID] = e
 			admitted = append(admitted, e)

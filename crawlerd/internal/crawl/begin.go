@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/muster-search/muster/crawlerd/internal/guestbook"
 	"github.com/muster-search/muster/crawlerd/internal/scope"
@@ -58,8 +59,11 @@ func (c *Crawl) restore(ctx context.Context) error {
 	}
 	return c.update(func(tx *guestbook.Tx) (err error) {
 		c.packer.schedule(c.PackInterval, tx.Baseline == 0)
-		c.survey, err = tx.Survey()
-		return err
+		if c.survey, err = tx.Survey(); err != nil || c.survey.Limits == c.Limits {
+			return err
+		}
+		c.survey.Limits, c.survey.LimitsSince = c.Limits, time.Now().UnixMilli()
+		return tx.SetSurvey(c.survey)
 	})
 }
 

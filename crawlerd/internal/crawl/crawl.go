@@ -49,6 +49,10 @@ type Shared struct {
 
 	// These count the free workers of each stage.
 	Extractors, Documents, Packers *semaphore.Weighted
+	// Spool has SpoolBytes of room for the documents that wait to be read.
+	Spool *semaphore.Weighted
+	// abroad has the hosts outside the catalog that are being asked for a robots.txt.
+	abroad sync.Map
 
 	// Agent is the product token that robots.txt and robots tags name.
 	Agent string
@@ -59,6 +63,8 @@ type Shared struct {
 	// These limit what is fetched.
 	MaxPageBytes, MaxDocumentBytes, MaxSitemapBytes int64
 	MaxSitemapURLs, MaxURLLength, MaxRedirects      int
+	// Limits spells every setting of the crawler that can keep a page out of the index, or cut it short.
+	Limits string
 	// A running crawl is packed when its unpublished pages reach PackBytes, and at least every PackInterval.
 	PackBytes    int64
 	PackInterval time.Duration

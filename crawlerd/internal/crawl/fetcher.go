@@ -108,24 +108,19 @@ func (c *Crawl) follow(url, next string) string {
 
 // fetchAll is the fetcher: it makes a visit of each entry that the keeper admits.
 func (p *pass) fetchAll(ctx context.Context) error {
-	for {
+	for lanes := (chooser{pass: p}); ; {
 		// The choice waits for the host's turn, so that an urgent URL is the very next.
 		if err := p.host.Wait(ctx); err != nil {
 			return err
 		}
-		var e *guestbook.Entry
-		select {
-		case e = <-p.urgent:
-		default:
-			select {
-			case e = <-p.urgent:
-			case e = <-p.admitted:
-			case <-ctx.Done():
-				return ctx.Err()
-			}
+		v, err := lanes.next(ctx)
+		if err != nil {
+			return err
 		}
-		v := &visit{entry: e}
 		body, err := p.fetch(ctx, v)
+		if !v.heavy {
+			p.keepRoom(v, 0)
+		}
 		if failed, ok := errors.AsType[*fetch.Error](err); ok && ctx.Err() == nil {
 			v.refuse(musterv1.Outcome_OUTCOME_NETWORK_ERROR, failed.Error())
 		} else if err != nil {
@@ -208,13 +203,13 @@ func (p *pass) take(ctx context.Context, v *visit, response *fetch.Response) (bo
 		v.refuse(musterv1.Outcome_OUTCOME_UNSUPPORTED_TYPE, fmt.Sprintf("this type of file is not indexed: %.100q", contentType))
 		return nil, nil
 	case kind.Heavy():
-		if err := p.spooled.Acquire(ctx, 1); err != nil {
+		if err := p.awaitRoom(ctx, v, response.Length()); err != nil {
 			return nil, err
 		}
 		limit = p.MaxDocumentBytes
-		body, err = response.ReadDocument(limit)
-		if v.heavy = err == nil; !v.heavy {
-			p.spooled.Release(1)
+		if body, err = response.ReadDocument(limit); err == nil {
+			v.heavy = true
+			p.keepRoom(v, max(body.Size, leastRoom))
 		}
 	default:
 		body, err = response.ReadPage(limit)

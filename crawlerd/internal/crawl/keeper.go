@@ -15,8 +15,6 @@ import (
 const (
 	// backlogBytes bounds one crawl's pages that are fetched and not yet recorded.
 	backlogBytes = 16 << 20
-	// maxDocuments bounds one crawl's heavy documents likewise.
-	maxDocuments = 4
 	maxUrgent    = 16
 )
 
@@ -28,10 +26,10 @@ type pass struct {
 	*Crawl
 	group *errgroup.Group
 	// window is how many entries are out of the guestbook at once. The channels have room for them all.
-	window           int
-	urgent, admitted chan *guestbook.Entry
-	visits           chan *visit
-	backlog, spooled *semaphore.Weighted
+	window                   int
+	urgent, pages, documents chan *guestbook.Entry
+	visits                   chan *visit
+	backlog, spooled         *semaphore.Weighted
 
 	// The rest is the keeper's.
 	busy         map[int64]*guestbook.Entry
@@ -51,15 +49,16 @@ func (c *Crawl) pass(ctx context.Context) error {
 	window := int(min(max(4*time.Second/max(delay, 1), 16), 512))
 	group, ctx := errgroup.WithContext(ctx)
 	p := &pass{
-		Crawl:    c,
-		group:    group,
-		window:   window,
-		urgent:   make(chan *guestbook.Entry, maxUrgent),
-		admitted: make(chan *guestbook.Entry, window+maxDocuments),
-		visits:   make(chan *visit, window+maxDocuments+maxUrgent),
-		backlog:  semaphore.NewWeighted(backlogBytes),
-		spooled:  semaphore.NewWeighted(maxDocuments),
-		busy:     map[int64]*guestbook.Entry{},
+		Crawl:     c,
+		group:     group,
+		window:    window,
+		urgent:    make(chan *guestbook.Entry, maxUrgent),
+		pages:     make(chan *guestbook.Entry, window),
+		documents: make(chan *guestbook.Entry, maxDocuments),
+		visits:    make(chan *visit, window+maxDocuments+maxUrgent),
+		backlog:   semaphore.NewWeighted(backlogBytes),
+		spooled:   semaphore.NewWeighted(spoolShare),
+		busy:      map[int64]*guestbook.Entry{},
 	}
 	for range fetchers {
 		group.Go(func() error { return p.fetchAll(ctx) })
@@ -154,10 +153,13 @@ func (p *pass) step() error {
 		return err
 	}
 	for _, e := range admitted {
-		if e.Rank == guestbook.RankUrgent {
+		switch {
+		case e.Rank == guestbook.RankUrgent:
 			p.urgent <- e
-		} else {
-			p.admitted <- e
+		case e.Lane == guestbook.Documents:
+			p.documents <- e
+		default:
+			p.pages <- e
 		}
 	}
 	return nil

@@ -25,6 +25,8 @@ import (
 // emptyWords are link texts that say nothing about their target.
 var emptyWords = regexp.MustCompile(`(?i)^(\W|\d|\b(click|here|download|descargar|view|open|read|more|link|this|the|file|document|version|pdf|docx?|xlsx?|pptx?|word|excel|[km]b)\b)*$|^(https?://|www\.)`)
 
+var homePage = regexp.MustCompile(`(?i)^/((index|default|home)(\.[a-z]+)?)?$`)
+
 // startReading hands a body to the shared workers, once this crawl's backlog has room for it.
 func (p *pass) startReading(ctx context.Context, v *visit, body *fetch.Body) error {
 	workers, work := p.Documents, &v.work.Documents
@@ -34,6 +36,7 @@ func (p *pass) startReading(ctx context.Context, v *visit, body *fetch.Body) err
 	}
 	if err := p.backlog.Acquire(ctx, v.backlog); err != nil {
 		body.Close()
+		p.keepRoom(v, 0)
 		return err
 	}
 	// The tag is part of what was said, although it is not in the body.
@@ -41,9 +44,7 @@ func (p *pass) startReading(ctx context.Context, v *visit, body *fetch.Body) err
 	v.unchanged = v.bodySum == v.entry.BodySum
 	p.group.Go(func() error {
 		defer body.Close()
-		if v.heavy {
-			defer p.spooled.Release(1)
-		}
+		defer p.keepRoom(v, 0)
 		if !v.unchanged {
 			if err := workers.Acquire(ctx, 1); err != nil {
 				return err
@@ -119,7 +120,8 @@ const noIndexHeader = "the X-Robots-Tag header says noindex"
 // believable is false for the common fault of a template that names the home page as canonical for
 // every page. A true copy of the home page is still caught as a duplicate.
 func believable(key, canonical string) bool {
-	return canonical != "/" || strings.HasPrefix(key, "/?")
+	path, _, _ := strings.Cut(key, "?")
+	return !homePage.MatchString(canonical) || homePage.MatchString(path)
 }
 
 // other returns the key or URL of a reference, or "" if there is none or it is to the entry itself.

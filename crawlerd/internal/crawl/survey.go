@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -23,21 +22,14 @@ import (
 )
 
 const (
-	robotsKey = "/robots.txt"
-	// RFC 9309 allows robots.txt to be kept for a day, and asks that five redirects be followed.
-	surveyLife      = 24 * time.Hour
-	robotsRedirects = 5
+	// RFC 9309 allows robots.txt to be kept for a day.
+	surveyLife = 24 * time.Hour
 	// patience is how many failures in a row make a host suspect, and then down.
 	patience = 5
 )
 
 // errSurvey ends a pass so that robots.txt is read again, which also shows whether the host is up.
 var errSurvey = errors.New("the host must be surveyed again")
-
-// unreachable is why robots.txt gave neither rules nor leave.
-type unreachable struct{ error }
-
-func (u unreachable) Unwrap() error { return u.error }
 
 // surveyHost learns the scheme that works, the robots.txt rules and the look of the error page, unless this
 // crawl has already. If the site has moved to its twin, it returns the URL to start from there.
@@ -48,14 +40,11 @@ func (c *Crawl) surveyHost(ctx context.Context, stale bool) (moved string, err e
 		return "", c.obey(ctx)
 	}
 
-	elsewhere, err := c.reachRobots(ctx)
-	switch {
-	case err != nil:
+	twin, err := c.reachRobots(ctx)
+	if err != nil {
 		return "", err
-	case elsewhere != "" && c.twin(elsewhere):
-		return strings.TrimSuffix(elsewhere, weburl.Path(elsewhere)) + weburl.Path(c.settings.GetSeeds()[0]), nil
-	case elsewhere != "":
-		return "", failure(fmt.Sprintf("robots.txt redirects to %s, on another host, so nothing was fetched: if the site has moved, crawl %s", elsewhere, weburl.Domain(elsewhere)))
+	} else if twin != "" {
+		return strings.TrimSuffix(twin, robotsKey) + weburl.Path(c.settings.GetSeeds()[0]), nil
 	}
 	if err := c.obey(ctx); err != nil {
 		return "", err
@@ -78,69 +67,6 @@ func (c *Crawl) obey(ctx context.Context) error {
 		crawl.RobotsDelay = durationpb.New(c.robots.Delay)
 		return nil
 	})
-}
-
-// reachRobots tries for robots.txt until the host seems down.
-func (c *Crawl) reachRobots(ctx context.Context) (elsewhere string, err error) {
-	_, _, noPort := net.SplitHostPort(c.name)
-	for attempt := range int64(patience) {
-		// Where a site answers on both schemes, https is the one to index.
-		c.tls.Store(c.secure || noPort != nil)
-		c.failures.Store(attempt)
-		elsewhere, err = c.readRobots(ctx)
-		_, failed := errors.AsType[unreachable](err)
-		if failed && c.tls.Load() && (!c.secure || c.Staging && errors.Is(err, fetch.ErrPlainHTTP)) {
-			c.tls.Store(false)
-			c.failures.Store(attempt)
-			elsewhere, err = c.readRobots(ctx)
-			_, failed = errors.AsType[unreachable](err)
-		}
-		if !failed {
-			return elsewhere, err
-		}
-		if errors.Is(err, fetch.ErrPrivate) || errors.Is(err, fetch.ErrPlainHTTP) {
-			break
-		}
-	}
-	return "", failure(fmt.Sprintf("the site seems to be down, and the index is kept as it was: %s: %v", guestbook.URL(c.name, robotsKey, c.tls.Load()), err))
-}
-
-// readRobots fetches robots.txt into the survey, or returns the URL on another host that it has moved to.
-func (c *Crawl) readRobots(ctx context.Context) (elsewhere string, err error) {
-	url := guestbook.URL(c.name, robotsKey, c.tls.Load())
-	var body []byte
-	var validators fetch.Validators
-	for hop := 0; hop <= robotsRedirects && weburl.Domain(url) == c.name; hop++ {
-		response, err := c.get(ctx, url, c.survey.RobotsValidators, &c.marks)
-		if err == nil {
-			switch status := response.Status; {
-			case status == http.StatusNotModified:
-				body, validators = c.survey.Robots, c.survey.RobotsValidators
-			case passing(status):
-				err = unreachable{errors.New(statusText(status))}
-			case status/100 == 2:
-				body, err = response.Prefix(robots.MaxSize + 1)
-				validators = response.Validators()
-			}
-			response.Close()
-		}
-		if _, ok := errors.AsType[*fetch.Error](err); ok {
-			return "", unreachable{err}
-		} else if err != nil {
-			return "", err
-		}
-		next := location(url, response)
-		if next == "" {
-			break
-		}
-		url = c.follow(url, next)
-	}
-	// A redirect to another host's home page or error page is only a way of saying that there is no such file.
-	if weburl.Domain(url) != c.name && strings.HasSuffix(strings.ToLower(url), robotsKey) {
-		return url, nil
-	}
-	c.survey.Robots, c.survey.RobotsValidators = body, validators
-	return "", nil
 }
 
 // probe asks for a page that cannot exist. If it gets one, pages that look the same are errors too.

@@ -23,6 +23,7 @@ type visit struct {
 	noIndex, noFollow bool
 	heavy, sitemap    bool
 	backlog           int64 // its share of the pass's backlog
+	room              int64 // its share of the spool
 
 	// unchanged means that the last outcome stands.
 	unchanged bool

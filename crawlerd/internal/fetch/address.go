@@ -61,6 +61,17 @@ type guard struct {
 	timeout   time.Duration
 }
 
+// Inward reports whether a host's very name is an address that is not public. A Client takes such a
+// host to have been named by the operator, so one that a site names must not be requested.
+func Inward(host string) bool {
+	named, err := netip.ParseAddr(host)
+	return err == nil && !Public(named) || local(host)
+}
+
+func local(host string) bool {
+	return host == "localhost" || strings.HasSuffix(host, ".localhost")
+}
+
 // permits reports whether a catalogued host may be reached at addr. A host that is itself an address,
 // or is localhost, has been named by the operator.
 func (g guard) permits(host string, addr netip.Addr) bool {
@@ -68,14 +79,7 @@ func (g guard) permits(host string, addr netip.Addr) bool {
 	if named, err := netip.ParseAddr(host); err == nil && named.Unmap() == addr {
 		return true
 	}
-	if addr.IsLoopback() && isLocalhost(host) {
-		return true
-	}
-	return Public(addr) || within(g.networks, addr)
-}
-
-func isLocalhost(host string) bool {
-	return host == "localhost" || strings.HasSuffix(host, ".localhost")
+	return addr.IsLoopback() && local(host) || Public(addr) || within(g.networks, addr)
 }
 
 func (g guard) dial(ctx context.Context, network, address string) (net.Conn, error) {
@@ -87,7 +91,7 @@ func (g guard) dial(ctx context.Context, network, address string) (net.Conn, err
 		return nil, err
 	}
 	// Such a name is this machine's own (RFC 6761), which not every resolver knows.
-	if isLocalhost(host) {
+	if local(host) {
 		address = net.JoinHostPort("localhost", port)
 	}
 	return g.dialer(host).DialContext(ctx, network, address)

@@ -30,9 +30,9 @@ type Config struct {
 	IdleTime    time.Duration
 	// Timeout bounds the wait for a connection, and for an answer to begin.
 	Timeout time.Duration
-	// Memory bounds the bodies held in memory. The others go to files in SpoolDir, where documents take at most Spool bytes.
-	Memory, Spool int64
-	SpoolDir      string
+	// Memory bounds the bodies held in memory. The others go to files in SpoolDir.
+	Memory   int64
+	SpoolDir string
 }
 
 // A Client is the connections and budgets that all hosts share.
@@ -40,7 +40,6 @@ type Client struct {
 	config    Config
 	transport *http.Transport
 	memory    *semaphore.Weighted
-	spool     *semaphore.Weighted
 	buffers   sync.Pool
 }
 
@@ -67,7 +66,6 @@ func New(config Config) *Client {
 			WriteBufferSize:        1 << 10,
 		},
 		memory:  semaphore.NewWeighted(config.Memory),
-		spool:   semaphore.NewWeighted(config.Spool),
 		buffers: sync.Pool{New: func() any { return new([bufferSize]byte) }},
 	}
 }

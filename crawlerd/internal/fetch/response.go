@@ -21,8 +21,6 @@ const (
 	headSize = 1 << 10
 	// drainSize is the most that is read of an unwanted body in order to keep the connection.
 	drainSize = 128 << 10
-	// minSpool is the least that a file counts for, which bounds the number of open files too.
-	minSpool = 4 << 20
 )
 
 // ErrTooLarge reports a body past its limit.
@@ -110,26 +108,16 @@ func (r *Response) ReadPage(limit int64) (*Body, error) {
 	return &Body{Size: int64(n), Sum: xxhash.Sum64(data), data: data, release: func() { r.client.memory.Release(int64(n)) }}, nil
 }
 
-// ReadDocument reads a body of at most limit bytes after decoding into a file, once the spool has room for it.
+// Length returns the size that the body will have, or -1 if the answer does not say.
+func (r *Response) Length() int64 { return r.answer.ContentLength }
+
+// ReadDocument reads a body of at most limit bytes after decoding into a file.
 func (r *Response) ReadDocument(limit int64) (*Body, error) {
-	room := r.answer.ContentLength
-	if room > limit {
+	if r.answer.ContentLength > limit {
 		return nil, ErrTooLarge
-	} else if room < 0 {
-		room = limit
-	}
-	room = min(max(room, minSpool), r.client.config.Spool)
-	if err := r.client.spool.Acquire(r.ctx, room); err != nil {
-		return nil, err
 	}
 	defer r.limitTime(10 * r.client.config.Timeout).Stop()
-	body, err := r.spool(r.source(), limit)
-	if err != nil {
-		r.client.spool.Release(room)
-		return nil, err
-	}
-	body.release = func() { r.client.spool.Release(room) }
-	return body, nil
+	return r.spool(r.source(), limit)
 }
 
 func (r *Response) spool(source io.Reader, limit int64) (*Body, error) {

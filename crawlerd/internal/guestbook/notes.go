@@ -84,6 +84,9 @@ type Survey struct {
 	// ErrorPage is the fingerprint of what the host serves with status 200 for a path that does not exist, or 0.
 	ErrorPage           uint64
 	ErrorPageValidators fetch.Validators
+	// Limits are those of the crawler, which have held since the Unix millisecond LimitsSince.
+	Limits      string
+	LimitsSince int64
 }
 
 // Survey returns the last survey.
