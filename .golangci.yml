@@ -13,21 +13,22 @@ linters:
     depguard:
       rules:
         layer-0:
-          files: ["**/internal/analysis/*.go", "**/internal/dates/*.go", "**/internal/weburl/*.go", "**/internal/zfile/*.go", "!$test"]
+          files: ["**/internal/analysis/*.go", "**/internal/dates/*.go", "**/internal/weburl/*.go", "**/internal/spelling/*.go", "**/internal/zfile/*.go", "!$test"]
           deny:
             - {pkg: github.com/muster-search/muster, desc: layer 0 imports nothing of Muster}
         layer-1:
           list-mode: lax
-          files: ["**/internal/sqlite/*.go", "**/internal/query/*.go", "**/internal/rank/*.go", "**/internal/extract/*.go", "!$test"]
+          files: ["**/internal/sqlite/*.go", "**/internal/query/*.go", "**/internal/rank/*.go", "**/internal/extract/*.go", "**/internal/facet/*.go", "**/internal/controls/*.go", "!$test"]
           allow:
             - github.com/muster-search/muster/proto
             - github.com/muster-search/muster/internal/clusterpb
             - github.com/muster-search/muster/internal/analysis
             - github.com/muster-search/muster/internal/dates
+            - github.com/muster-search/muster/internal/facet
             - github.com/muster-search/muster/internal/weburl
             - github.com/muster-search/muster/internal/zfile
           deny:
-            - {pkg: github.com/muster-search/muster, desc: layer 1 imports only layer 0}
+            - {pkg: github.com/muster-search/muster, desc: layer 1 imports only layer 0 and the facets}
         layer-2:
           files: ["**/catalog/**", "**/internal/shard/*.go", "**/internal/cluster/*.go", "!$test"]
           deny:

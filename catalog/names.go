@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/muster-search/muster/internal/controls"
 	"github.com/muster-search/muster/internal/weburl"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
@@ -77,7 +78,7 @@ func checkDomain(name string) error {
 	return nil
 }
 
-// Normalize puts an agency's id, aliases and scopes in their stored spelling, each once, or says what
+// Normalize puts an agency's id, aliases, scopes and controls in their stored spelling, each once, or says what
 // is wrong with them.
 func Normalize(agency *musterv1.Agency) (err error) {
 	if agency.Id, err = AgencyID(agency.GetId()); err != nil {
@@ -109,6 +110,24 @@ func Normalize(agency *musterv1.Agency) (err error) {
 		}
 	}
 	agency.Name, agency.Aliases, agency.Scopes = strings.TrimSpace(agency.GetName()), aliases, scopes
+	return normalizeControls(agency.GetControls())
+}
+
+func normalizeControls(c *musterv1.Controls) error {
+	weighted := map[string]bool{}
+	for _, w := range c.GetWeights() {
+		scope, err := ParseScope(w.GetDomain())
+		if err != nil || scope.GetFolder() != "" {
+			return invalid("%.200q cannot have a weight: give a host (www.nih.gov) or a pattern (*.nih.gov)", w.GetDomain())
+		}
+		if w.Domain = scope.GetDomain(); weighted[w.GetDomain()] {
+			return invalid("%s has two weights", w.GetDomain())
+		}
+		weighted[w.GetDomain()] = true
+	}
+	if err := controls.Normalize(c); err != nil {
+		return invalid("%v", err)
+	}
 	return nil
 }
 

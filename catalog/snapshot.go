@@ -155,6 +155,8 @@ type ScopedDomain struct {
 	Domain *musterv1.Domain
 	// Folders are sorted, and none is inside another. No folders means the whole domain.
 	Folders []string
+	// Weight is the agency's for the domain, or 0 if it has set none.
+	Weight float64
 }
 
 // Resolve finds the domains for an agency's id, an alias or a single host, tried in that order.
@@ -187,10 +189,14 @@ func (s *Snapshot) Resolve(name string) (Resolved, bool) {
 	})
 	// Sorted thus, a folder comes straight before those inside it, and the whole domain before all.
 	domains := make([]ScopedDomain, 0, len(parts))
+	weights := map[string]float64{}
+	for _, w := range agency.GetControls().GetWeights() {
+		weights[w.GetDomain()] = w.GetWeight()
+	}
 	var outer part
 	for _, p := range parts {
 		if p.domain != outer.domain {
-			domains = append(domains, ScopedDomain{Domain: p.domain})
+			domains = append(domains, ScopedDomain{Domain: p.domain, Weight: weightOf(p.domain.GetName(), weights)})
 		} else if strings.HasPrefix(p.folder, outer.folder) {
 			continue
 		}
@@ -200,4 +206,16 @@ func (s *Snapshot) Resolve(name string) (Resolved, bool) {
 		}
 	}
 	return Resolved{Agency: agency, Domains: domains}, true
+}
+
+func weightOf(domain string, weights map[string]float64) float64 {
+	if len(weights) == 0 {
+		return 0
+	}
+	for _, matcher := range matchers(domain) {
+		if weight, ok := weights[matcher]; ok {
+			return weight
+		}
+	}
+	return 0
 }

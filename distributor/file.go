@@ -19,16 +19,18 @@ const (
 	fileDeadline = time.Hour
 )
 
-// SearchFile answers a request from one shard file, such as an export, with no server. The request's
-// agency is ignored.
-func SearchFile(ctx context.Context, path string, request *musterv1.SearchRequest) (*musterv1.SearchResponse, error) {
-	q, err := newQuestion(request, Limits{}.withDefaults())
-	if err != nil {
-		return nil, err
-	}
-	if err := q.continueFrom(request.GetPageToken(), ""); err != nil {
-		return nil, err
-	}
+// File answers requests from one shard file, such as an export, with no server. A request's agency is
+// ignored, and no agency's controls apply. It is safe for concurrent use.
+type File struct {
+	path   string
+	reader *shard.Reader
+	index  *index
+	rules  *rules
+	now    func() time.Time
+}
+
+// OpenFile opens a shard file.
+func OpenFile(path string) (*File, error) {
 	cache, err := shard.NewCache(fileCache)
 	if err != nil {
 		return nil, err
@@ -37,21 +39,51 @@ func SearchFile(ctx context.Context, path string, request *musterv1.SearchReques
 	if err != nil {
 		return nil, err
 	}
-	defer reader.Close()
+	only := newDomain(path, []*musterv1.Shard{{Id: path, Droplets: []string{"local"}}}, nil)
+	return &File{path: path, reader: reader, index: indexOf([]indexDomain{only}), rules: newRules(nil), now: time.Now}, nil
+}
 
-	local := &localFile{set: shard.Set{path: reader}}
-	only := indexOf([]indexDomain{{name: path, shards: []*musterv1.Shard{{Id: path, Droplets: []string{"local"}}}}})
-	result, err := (&search{question: q, index: only, fleet: local, budget: fileDeadline, patience: fileDeadline}).run(ctx)
-	if fault, ok := errors.AsType[*shard.Fault](local.failure); ok {
-		return nil, fmt.Errorf("search %s: %w", path, fault.Err)
+// Close releases the file. No other call may be running.
+func (f *File) Close() error { return f.reader.Close() }
+
+// Search is SearchService.Search.
+func (f *File) Search(ctx context.Context, request *musterv1.SearchRequest) (*musterv1.SearchResponse, error) {
+	q, err := newQuestion(request, "", f.rules, Limits{}.withDefaults(), f.now())
+	if err != nil {
+		return nil, err
+	}
+	r := &result{covered: f.index}
+	if !q.typed.Empty() {
+		if r, err = f.run(ctx, q.find); err != nil {
+			return nil, err
+		}
+	}
+	return q.response(r, true), nil
+}
+
+// Suggest is SearchService.Suggest.
+func (f *File) Suggest(ctx context.Context, request *musterv1.SuggestRequest) (*musterv1.SuggestResponse, error) {
+	c, err := newCompletion(request, Limits{}.withDefaults())
+	r := &result{}
+	if err == nil && c.prefix != "" {
+		r, err = f.run(ctx, c.find)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return q.response(result, true), nil
+	return &musterv1.SuggestResponse{Suggestions: r.suggestions, Coverage: r.coverage()}, nil
 }
 
-// localFile is a fleet of one droplet, in this process.
+func (f *File) run(ctx context.Context, w work) (*result, error) {
+	local := &localFile{set: shard.Set{f.path: f.reader}}
+	r, err := (&search{work: w, index: f.index, fleet: local, vitals: &vitals{}, budget: fileDeadline, patience: fileDeadline, grace: fileDeadline}).run(ctx)
+	if fault, ok := errors.AsType[*shard.Fault](local.failure); ok {
+		return nil, fmt.Errorf("search %s: %w", f.path, fault.Err)
+	}
+	return r, err
+}
+
+// localFile is a fleet of one droplet, in this process. It keeps its last error whole.
 type localFile struct {
 	set     shard.Set
 	failure error
@@ -60,8 +92,9 @@ type localFile struct {
 func (l *localFile) client(string) (clusterpb.QueryServiceClient, error) { return l, nil }
 func (l *localFile) down(string) bool                                    { return false }
 
-func (l *localFile) Count(ctx context.Context, request *clusterpb.CountRequest, _ ...grpc.CallOption) (*clusterpb.CountResponse, error) {
-	return l.set.Count(ctx, request)
+func (l *localFile) Count(ctx context.Context, request *clusterpb.CountRequest, _ ...grpc.CallOption) (response *clusterpb.CountResponse, _ error) {
+	response, l.failure = l.set.Count(ctx, request)
+	return response, l.failure
 }
 
 func (l *localFile) Rank(ctx context.Context, request *clusterpb.RankRequest, _ ...grpc.CallOption) (response *clusterpb.RankResponse, _ error) {
@@ -69,6 +102,17 @@ func (l *localFile) Rank(ctx context.Context, request *clusterpb.RankRequest, _ 
 	return response, l.failure
 }
 
-func (l *localFile) Fetch(ctx context.Context, request *clusterpb.FetchRequest, _ ...grpc.CallOption) (*clusterpb.FetchResponse, error) {
-	return l.set.Fetch(ctx, request)
+func (l *localFile) Fetch(ctx context.Context, request *clusterpb.FetchRequest, _ ...grpc.CallOption) (response *clusterpb.FetchResponse, _ error) {
+	response, l.failure = l.set.Fetch(ctx, request)
+	return response, l.failure
+}
+
+func (l *localFile) Spell(ctx context.Context, request *clusterpb.SpellRequest, _ ...grpc.CallOption) (response *clusterpb.SpellResponse, _ error) {
+	response, l.failure = l.set.Spell(ctx, request)
+	return response, l.failure
+}
+
+func (l *localFile) Complete(ctx context.Context, request *clusterpb.CompleteRequest, _ ...grpc.CallOption) (response *clusterpb.CompleteResponse, _ error) {
+	response, l.failure = l.set.Complete(ctx, request)
+	return response, l.failure
 }

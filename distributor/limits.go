@@ -18,6 +18,9 @@ type Limits struct {
 	Deadline time.Duration
 	// Grace is how long a stream waits for a droplet before it answers without it: 250 ms.
 	Grace time.Duration
+	// InFlight is the most searches that are with the droplets at once: 256. Past half of that, facets and
+	// spelling are left out, and past three quarters, snippets.
+	InFlight int
 }
 
 func (l Limits) withDefaults() Limits {
@@ -27,6 +30,7 @@ func (l Limits) withDefaults() Limits {
 		PagingDepth: cmp.Or(l.PagingDepth, 10_000),
 		Deadline:    cmp.Or(l.Deadline, 2*time.Second),
 		Grace:       cmp.Or(l.Grace, 250*time.Millisecond),
+		InFlight:    cmp.Or(l.InFlight, 256),
 	}
 }
 

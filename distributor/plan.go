@@ -24,6 +24,14 @@ type part struct {
 	scopes  []*clusterpb.ShardScope
 }
 
+func (p part) shards() []string {
+	ids := make([]string, len(p.scopes))
+	for i, scope := range p.scopes {
+		ids[i] = scope.GetShard()
+	}
+	return ids
+}
+
 // replica is a shard's copy on a droplet. With no shard, it stands for all the droplet's copies.
 type replica struct{ droplet, shard string }
 
@@ -39,8 +47,8 @@ func (t troubles) of(droplet, shard string) (string, bool) {
 }
 
 // newPlan covers each domain whose every shard has a copy free of trouble. The seed spreads
-// searches over replicas; the same arguments give the same plan.
-func newPlan(x *index, f fleet, avoid troubles, seed uint64) *plan {
+// searches over replicas, and doubtful droplets are the last choice.
+func newPlan(x *index, avoid troubles, seed uint64, doubtful func(droplet string) bool) *plan {
 	p := &plan{covered: x}
 	covered := make([]indexDomain, 0, len(x.domains))
 	for _, domain := range x.domains {
@@ -49,8 +57,8 @@ func newPlan(x *index, f fleet, avoid troubles, seed uint64) *plan {
 			continue
 		}
 		covered = append(covered, domain)
-		for _, shard := range domain.shards {
-			p.assign(p.choose(shard, f, avoid, seed), &clusterpb.ShardScope{Shard: shard.GetId(), UrlPrefixes: domain.prefixes})
+		for i, shard := range domain.shards {
+			p.assign(p.choose(shard, avoid, seed, doubtful), domain.scopes[i])
 		}
 	}
 	if len(p.missing) > 0 {
@@ -78,8 +86,8 @@ func (t troubles) blocks(domain indexDomain) (reason string, blocked bool) {
 	return "", false
 }
 
-// choose prefers a droplet that is up, and then one that is being asked anyway.
-func (p *plan) choose(shard *musterv1.Shard, f fleet, avoid troubles, seed uint64) string {
+// choose prefers a droplet that is well, and then one that is being asked anyway.
+func (p *plan) choose(shard *musterv1.Shard, avoid troubles, seed uint64, doubtful func(string) bool) string {
 	if len(shard.GetDroplets()) == 1 {
 		return shard.GetDroplets()[0]
 	}
@@ -90,7 +98,7 @@ func (p *plan) choose(shard *musterv1.Shard, f fleet, avoid troubles, seed uint6
 			continue
 		}
 		merit := (xxhash.Sum64String(droplet) ^ seed) * 0x9e3779b97f4a7c15 >> 2
-		if !f.down(droplet) {
+		if !doubtful(droplet) {
 			merit |= 1 << 63
 		}
 		if p.partOf(droplet) >= 0 {

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/muster-search/muster/internal/cluster"
 	"github.com/muster-search/muster/internal/clusterpb"
 	"github.com/muster-search/muster/internal/testenv"
@@ -33,7 +35,8 @@ type rig struct {
 func newRig(t *testing.T, limits Limits, memory ...uint64) *rig {
 	t.Helper()
 	r := &rig{t: t, env: catalogtest.New(t)}
-	r.searcher = newSearcher(r.env.Catalog, r.env.Dialer, limits, testenv.Logger(t))
+	r.searcher = newSearcher(r.env.Catalog, r.env.Dialer, limits, testenv.Logger(t), nil)
+	r.now = func() time.Time { return time.Date(2030, 6, 1, 12, 0, 0, 0, time.UTC) }
 	for i, budget := range memory {
 		name := fmt.Sprint("d", i)
 		server, err := shardd.Start(t.Context(), shardd.Config{Name: name, Dir: t.TempDir(), Memory: budget, Logger: testenv.Logger(t)})
@@ -86,6 +89,22 @@ func (r *rig) agency(id string, scopes ...*musterv1.Scope) {
 	r.t.Helper()
 	r.check(r.env.Catalog.PutAgency(r.t.Context(), id, func(a *musterv1.Agency) error {
 		a.Scopes = scopes
+		return nil
+	}))
+}
+
+func (r *rig) control(id string, controls *musterv1.Controls) {
+	r.t.Helper()
+	r.check(r.env.Catalog.PutAgency(r.t.Context(), id, func(a *musterv1.Agency) error {
+		a.Controls = proto.CloneOf(controls)
+		return nil
+	}))
+}
+
+func (r *rig) takeDown(domain string, takedowns ...*musterv1.Takedown) {
+	r.t.Helper()
+	r.check(r.env.Catalog.PutDomain(r.t.Context(), domain, func(d *musterv1.Domain) error {
+		d.Takedowns = takedowns
 		return nil
 	}))
 }
@@ -170,4 +189,18 @@ func (g *gate) Fetch(ctx context.Context, request *clusterpb.FetchRequest) (*clu
 		return nil, err
 	}
 	return g.query.Fetch(ctx, request)
+}
+
+func (g *gate) Spell(ctx context.Context, request *clusterpb.SpellRequest) (*clusterpb.SpellResponse, error) {
+	if err := g.enter(ctx, "spell"); err != nil {
+		return nil, err
+	}
+	return g.query.Spell(ctx, request)
+}
+
+func (g *gate) Complete(ctx context.Context, request *clusterpb.CompleteRequest) (*clusterpb.CompleteResponse, error) {
+	if err := g.enter(ctx, "complete"); err != nil {
+		return nil, err
+	}
+	return g.query.Complete(ctx, request)
 }

@@ -3,7 +3,7 @@ package distributor
 import (
 	"fmt"
 	"net/http"
-	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/muster-search/muster/internal/weburl"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
 
@@ -23,10 +24,26 @@ var searchJSON = protojson.MarshalOptions{UseProtoNames: true, EmitUnpopulated: 
 func (s *searcher) routes(mux *http.ServeMux) {
 	mux.HandleFunc("GET /v1/search", s.serveSearch)
 	mux.HandleFunc("GET /v1/search/stream", s.serveStream)
+	mux.HandleFunc("GET /v1/suggest", s.serveSuggest)
+}
+
+func (s *searcher) serveSuggest(w http.ResponseWriter, r *http.Request) {
+	request := &musterv1.SuggestRequest{}
+	var response *musterv1.SuggestResponse
+	err := readParameters(r, request)
+	if err == nil {
+		response, err = s.Suggest(r.Context(), request)
+	}
+	if err != nil {
+		writeSearchError(w, err)
+		return
+	}
+	writeSearchJSON(w, http.StatusOK, response)
 }
 
 func (s *searcher) serveSearch(w http.ResponseWriter, r *http.Request) {
-	request, err := readSearch(r)
+	request := &musterv1.SearchRequest{}
+	err := readParameters(r, request)
 	var response *musterv1.SearchResponse
 	if err == nil {
 		response, err = s.Search(r.Context(), request)
@@ -57,7 +74,8 @@ func (s *searcher) serveStream(w http.ResponseWriter, r *http.Request) {
 		}
 		return http.NewResponseController(w).Flush()
 	}
-	request, err := readSearch(r)
+	request := &musterv1.SearchRequest{}
+	err := readParameters(r, request)
 	if err == nil {
 		err = s.stream(r.Context(), request, func(response *musterv1.SearchResponse) error { return send("", response) })
 	}
@@ -69,30 +87,27 @@ func (s *searcher) serveStream(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func readSearch(r *http.Request) (*musterv1.SearchRequest, error) {
-	// Browsers leave a semicolon in a query as it is, and Go would refuse it as an old separator.
-	values, err := url.ParseQuery(strings.ReplaceAll(r.URL.RawQuery, ";", "%3B"))
+func readParameters(r *http.Request, request proto.Message) error {
+	values, err := weburl.Parameters(r.URL.RawQuery)
 	if err != nil {
-		return nil, status.Errorf(codes.InvalidArgument, "the URL's parameters are malformed: %v", err)
+		return status.Error(codes.InvalidArgument, err.Error())
 	}
-	for name, given := range values {
-		// A form sends its empty fields too.
-		if len(given) == 1 && given[0] == "" {
-			delete(values, name)
+	for _, enum := range [...]struct {
+		field, choices string
+		names          map[string]int32
+	}{{"match", "auto, all or any", musterv1.Match_value}, {"sort", "relevance or date", musterv1.Sort_value}} {
+		if given, prefix := values.Get(enum.field), strings.ToUpper(enum.field)+"_"; given != "" {
+			name := prefix + strings.TrimPrefix(strings.ToUpper(given), prefix)
+			if _, ok := enum.names[name]; !ok {
+				return status.Errorf(codes.InvalidArgument, "%s is %.40q; it must be %s", enum.field, given, enum.choices)
+			}
+			values.Set(enum.field, name)
 		}
 	}
-	if match := values.Get("match"); match != "" {
-		name := "MATCH_" + strings.TrimPrefix(strings.ToUpper(match), "MATCH_")
-		if _, ok := musterv1.Match_value[name]; !ok {
-			return nil, status.Errorf(codes.InvalidArgument, "match is %.40q; it must be auto, all or any", match)
-		}
-		values.Set("match", name)
-	}
-	request := &musterv1.SearchRequest{}
 	if err := (&runtime.DefaultQueryParser{}).Parse(request, values, utilities.NewDoubleArray(nil)); err != nil {
-		return nil, status.Errorf(codes.InvalidArgument, "%.300s", strings.ToValidUTF8(err.Error(), "?"))
+		return status.Errorf(codes.InvalidArgument, "%.300s", err)
 	}
-	return request, nil
+	return nil
 }
 
 func setSearchHeaders(w http.ResponseWriter, contentType string) {
@@ -103,6 +118,10 @@ func setSearchHeaders(w http.ResponseWriter, contentType string) {
 }
 
 func writeSearchError(w http.ResponseWriter, err error) {
+	if status.Code(err) == codes.ResourceExhausted {
+		w.Header().Set("Retry-After", strconv.Itoa(int(retryAfter.Seconds())))
+		w.Header().Set("Access-Control-Expose-Headers", "Retry-After")
+	}
 	writeSearchJSON(w, runtime.HTTPStatusFromCode(status.Code(err)), status.Convert(err).Proto())
 }
 

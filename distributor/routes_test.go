@@ -32,18 +32,21 @@ func TestSearchAsJSON(t *testing.T) {
 		status int
 		text   string
 	}{
-		"search?agency=A&query=":                          {200, `{"hits":[],"total":0,"next_page_token":"","coverage":{"complete":true,"missing":[]},"final":true,`},
-		"search?agency=a&query=permit&page_size=1&utf8=x": {200, `"snippet":"A permit.","score":`},
-		"search?agency=a&query=permit;%ff&page_size=":     {200, `"total":8,`},
-		"search?agency=a&query=permit+zebra&match=ALL":    {200, `"total":0,`},
-		"search?agency=a&query=permit+zebra&match=auto":   {200, `"relaxed":true`},
-		"search?agency=ab&query=permit":                   {200, `"missing":[{"domain":"b.gov","reason":"droplet d1 is unreachable"}]`},
-		"search?agency=ab&query=permit&strict=true":       {503, `{"code":14,"message":"strict is set`},
-		"search?agency=nasa%ff&query=permit":              {404, `{"code":5,"message":"unknown agency`},
-		"search?agency=a&match=most":                      {400, `must be auto, all or any`},
-		"search?agency=a&page_size=ten":                   {400, `page_size`},
-		"search?agency=a&query=100%":                      {400, `malformed`},
-		"search/stream?agency=nasa&query=permit":          {404, `{"code":5,"message":"unknown agency`},
+		"search?agency=A&query=":                                                {200, `{"hits":[],"total":0,"next_page_token":"","coverage":{"complete":true,"missing":[]},"final":true,`},
+		"search?agency=a&query=permit&page_size=1&utf8=x":                       {200, `"snippet":"A permit.","score":`},
+		"search?agency=a&query=permit;%ff&page_size=":                           {200, `"total":8,`},
+		"search?agency=a&query=permit+zebra&match=ALL":                          {200, `"total":0,`},
+		"search?agency=a&query=permit+zebra&match=auto":                         {200, `"relaxed":true`},
+		"search?agency=ab&query=permit":                                         {200, `"missing":[{"domain":"b.gov","reason":"droplet d1 is unreachable"}]`},
+		"search?agency=ab&query=permit&strict=true":                             {503, `{"code":14,"message":"strict is set`},
+		"search?agency=nasa%ff&query=permit":                                    {404, `{"code":5,"message":"unknown agency`},
+		"search?agency=a&query=permit&sort=Date&facets=true&tags=&domain=A.gov": {200, `{"name":"domain","values":[{"value":"a.gov","count":8}]}`},
+		"suggest?agency=a&query=A+g":                                            {200, `"suggestions":["a.gov"]`},
+		"suggest?agency=a&limit=21":                                             {400, `limit is 21`},
+		"search?agency=a&match=most":                                            {400, `must be auto, all or any`},
+		"search?agency=a&page_size=ten":                                         {400, `page_size`},
+		"search?agency=a&query=100%":                                            {400, `malformed`},
+		"search/stream?agency=nasa&query=permit":                                {404, `{"code":5,"message":"unknown agency`},
 	} {
 		response, err := http.Get(base + "/v1/" + path)
 		r.check(err)

@@ -19,27 +19,45 @@ import (
 //
 // Every answer comes from one attempt, which runs all its rounds on one plan and so is exact over
 // the domains that the plan covers. Nothing is carried from one attempt into another. When a
-// droplet fails, a new attempt goes without it. When one is late, a new attempt goes without it
-// beside the old one, which may yet give the better answer.
+// droplet fails, a new attempt goes without it. When one is slow, a new attempt goes without it
+// beside the old one: soon if other copies make up for it (a hedge), and otherwise once it is late.
 type search struct {
-	question   *question
+	work       work
 	index      *index
 	fleet      fleet
 	statistics *statisticsCache
+	vitals     *vitals
 	seed       uint64
-	// budget is the time for it all, and patience how long one call may take before it is late.
-	budget, patience time.Duration
+	// budget is the time for it all, and patience how long one call may take before it is late. A
+	// droplet that has been silent gets only the grace.
+	budget, patience, grace time.Duration
 	// update, if set, is given each answer that a better one may follow.
 	update func(*result) error
+
+	// hedges counts the hedges that run made.
+	hedges int
 }
+
+// work runs the rounds of an attempt, and fills in its result.
+type work func(context.Context, *attempt) error
 
 // result is how an attempt ended: with an answer, or with the troubles that stopped it.
 type result struct {
-	plan    *plan
-	hits    []*musterv1.Hit
-	total   uint32
-	relaxed bool
+	covered *index
+	missing []*musterv1.MissingDomain
 	trouble troubles
+
+	hits        []*musterv1.Hit
+	total       uint32
+	relaxed     bool
+	correction  *musterv1.Correction
+	facets      []*musterv1.Facet
+	shed        []musterv1.Shed
+	suggestions []string
+}
+
+func (r *result) coverage() *musterv1.Coverage {
+	return &musterv1.Coverage{Complete: len(r.missing) == 0, Missing: r.missing}
 }
 
 // checksPerPatience is how often calls are checked for lateness. One counts as late a check early,
@@ -47,24 +65,26 @@ type result struct {
 const checksPerPatience = 5
 
 func (s *search) run(caller context.Context) (*result, error) {
-	if len(s.question.query.GetClauses()) == 0 {
-		return &result{plan: &plan{covered: s.index}}, nil
-	}
 	var attempts sync.WaitGroup
 	defer attempts.Wait()
-	ctx, cancel := context.WithTimeout(caller, s.budget)
+	// The calls get no deadline of their own, so those that are open when time is up can still be seen.
+	ctx, cancel := context.WithCancel(caller)
 	defer cancel()
-	step := max(s.patience/checksPerPatience, time.Millisecond)
-	check := time.NewTicker(step)
+	deadline := time.Now().Add(s.budget)
+	step := max(min(s.patience, s.grace)/checksPerPatience, time.Millisecond)
+	pause, hedgeDelay := step, s.budget
+	if s.index.replicated {
+		hedgeDelay = s.vitals.begin()
+		pause = min(pause, hedgeDelay)
+	}
+	check := time.NewTimer(min(pause, s.budget))
 	defer check.Stop()
 
 	var calls openCalls
 	var tried []*plan
 	results := make(chan *result)
+	untried := func(p *plan) bool { return !p.hopeless() && !slices.ContainsFunc(tried, p.equal) }
 	try := func(p *plan) {
-		if p.hopeless() || slices.ContainsFunc(tried, p.equal) {
-			return
-		}
 		tried = append(tried, p)
 		attempts.Go(func() {
 			r := (&attempt{search: s, plan: p, calls: &calls}).run(ctx)
@@ -77,10 +97,13 @@ func (s *search) run(caller context.Context) (*result, error) {
 
 	var best, sent *result
 	failed := troubles{}
-	ideal := newPlan(s.index, s.fleet, failed, s.seed)
+	ideal := s.without(failed, nil)
 	for {
 		switch {
-		case best != nil && len(best.plan.missing) <= len(ideal.missing):
+		case best != nil && len(best.missing) <= len(ideal.missing):
+			for _, outrun := range calls.openFor(hedgeDelay) {
+				s.vitals.coolOff(outrun, false)
+			}
 			return best, nil
 		case ideal.hopeless():
 			return nil, unavailable("no domain can be searched", ideal.missing)
@@ -90,29 +113,71 @@ func (s *search) run(caller context.Context) (*result, error) {
 			}
 			sent = best
 		}
-		try(ideal)
+		if untried(ideal) {
+			try(ideal)
+		}
 		select {
 		case r := <-results:
 			if r.trouble != nil {
 				maps.Copy(failed, r.trouble)
-				ideal = newPlan(s.index, s.fleet, failed, s.seed)
-			} else if best == nil || len(r.plan.missing) < len(best.plan.missing) {
+				ideal = s.without(failed, nil)
+			} else if best == nil || len(r.missing) < len(best.missing) {
 				best = r
 			}
 		case <-check.C:
-			if p := s.without(failed, calls.openFor(s.patience-step*3/2)); best == nil || len(p.missing) < len(best.plan.missing) {
-				try(p)
+			if time.Now().After(deadline) {
+				return s.timeUp(best, &calls)
 			}
+			if s.giveUpOnSilent(failed, &calls) {
+				ideal = s.without(failed, nil)
+			}
+			if slow := calls.openFor(hedgeDelay * 3 / 4); len(slow) > 0 {
+				if p := s.hedge(failed, slow, ideal); p != nil && untried(p) && s.vitals.mayHedge(slow) {
+					s.hedges++
+					try(p)
+				}
+			}
+			if late := calls.openFor(s.patience - step*3/2); len(late) > 0 {
+				if p := s.without(failed, late); untried(p) && (best == nil || len(p.missing) < len(best.missing)) {
+					try(p)
+				}
+			}
+			check.Reset(min(pause, time.Until(deadline)))
+			pause = min(pause*3/2, step)
 		case <-ctx.Done():
-			if err := caller.Err(); err != nil {
-				return nil, status.FromContextError(err).Err()
-			}
-			if best == nil {
-				return nil, status.Errorf(codes.Unavailable, "no domain answered within the deadline of %v", s.budget.Round(time.Millisecond))
-			}
-			return best, nil
+			return nil, status.FromContextError(ctx.Err()).Err()
 		}
 	}
+}
+
+// hedge returns a plan that covers as much as the ideal one without the slow droplets, or without the slowest.
+func (s *search) hedge(failed troubles, slow []string, ideal *plan) *plan {
+	for _, avoid := range [][]string{slow, slow[:1]} {
+		if p := s.without(failed, avoid); len(p.missing) == len(ideal.missing) {
+			return p
+		}
+	}
+	return nil
+}
+
+// giveUpOnSilent keeps a frozen droplet from making every search wait out its deadline.
+func (s *search) giveUpOnSilent(failed troubles, calls *openCalls) (gaveUp bool) {
+	for _, droplet := range calls.openFor(s.grace) {
+		if _, silent := s.vitals.state(droplet); silent {
+			failed[replica{droplet: droplet}], gaveUp = lateReason, true
+		}
+	}
+	return gaveUp
+}
+
+func (s *search) timeUp(best *result, calls *openCalls) (*result, error) {
+	for _, droplet := range calls.openFor(max(s.budget/2, 2*s.grace)) {
+		s.vitals.coolOff(droplet, true)
+	}
+	if best == nil {
+		return nil, status.Errorf(codes.Unavailable, "no domain answered within the deadline of %v", s.budget.Round(time.Millisecond))
+	}
+	return best, nil
 }
 
 // without plans around both the copies that failed and the droplets that are late.
@@ -122,7 +187,10 @@ func (s *search) without(failed troubles, late []string) *plan {
 		avoid[replica{droplet: droplet}] = lateReason
 	}
 	maps.Copy(avoid, failed)
-	return newPlan(s.index, s.fleet, avoid, s.seed)
+	return newPlan(s.index, avoid, s.seed, func(droplet string) bool {
+		cooling, _ := s.vitals.state(droplet)
+		return cooling || s.fleet.down(droplet)
+	})
 }
 
 // unavailable names the first few missing domains, and why they are.
@@ -136,40 +204,4 @@ func unavailable(what string, missing []*musterv1.MissingDomain) error {
 		causes = append(causes, fmt.Sprintf("%d more", len(missing)-most))
 	}
 	return status.Errorf(codes.Unavailable, "%s: %s", what, strings.Join(causes, ", "))
-}
-
-// openCalls is the calls of one search that have not returned.
-type openCalls struct {
-	mu    sync.Mutex
-	calls []*openCall
-}
-
-type openCall struct {
-	droplet string
-	began   time.Time
-}
-
-func (o *openCalls) begin(droplet string) (end func()) {
-	call := &openCall{droplet, time.Now()}
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.calls = append(o.calls, call)
-	return func() {
-		o.mu.Lock()
-		defer o.mu.Unlock()
-		o.calls = slices.DeleteFunc(o.calls, func(c *openCall) bool { return c == call })
-	}
-}
-
-// openFor returns the droplets that have had a call for at least so long.
-func (o *openCalls) openFor(age time.Duration) []string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	var droplets []string
-	for _, call := range o.calls {
-		if time.Since(call.began) >= age {
-			droplets = append(droplets, call.droplet)
-		}
-	}
-	return droplets
 }

@@ -20,7 +20,7 @@ import (
 func permits(domain string, n int) []*musterv1.Page {
 	pages := make([]*musterv1.Page, n)
 	for i := range pages {
-		pages[i] = &musterv1.Page{Url: fmt.Sprintf("https://%s/%d", domain, i), Body: "A permit. " + strings.Repeat("More words. ", i)}
+		pages[i] = &musterv1.Page{Url: fmt.Sprintf("https://%s/%d", domain, i), Title: domain, Body: "A permit. " + strings.Repeat("More words. ", i)}
 	}
 	return pages
 }
@@ -45,12 +45,13 @@ func threeDomains(t *testing.T, limits Limits) *rig {
 }
 
 func permitsOf(agency string) *musterv1.SearchRequest {
-	return &musterv1.SearchRequest{Agency: agency, Query: "permit"}
+	return &musterv1.SearchRequest{Agency: agency, Query: "permit", NoCache: true}
 }
 
 // exactAnswers returns each agency's answer with every droplet well, and leaves nothing cached.
 func (r *rig) exactAnswers() map[string]*musterv1.SearchResponse {
-	other := newSearcher(r.catalog, r.dialer, patient, r.logger)
+	other := newSearcher(r.catalog, r.dialer, patient, r.logger, nil)
+	other.now = r.now
 	answers := map[string]*musterv1.SearchResponse{}
 	for _, agency := range r.catalog.Snapshot().Agencies() {
 		response, err := other.Search(r.t.Context(), permitsOf(agency.GetId()))
@@ -233,14 +234,20 @@ func TestBadRequests(t *testing.T) {
 	r := threeDomains(t, Limits{Deadline: patient.Deadline, PagingDepth: 15})
 	token := r.search(permitsOf("abc")).GetNextPageToken()
 	for mention, request := range map[string]*musterv1.SearchRequest{
-		"agency is missing":  {Query: "permit"},
-		"limit is 2000":      {Agency: "abc", Query: strings.Repeat("é", 2001)},
-		"limit is 256":       {Agency: "abc", Query: strings.Repeat("x ", 257)},
-		"page_size is 101":   {Agency: "abc", PageSize: 101},
-		"page_size is -1":    {Agency: "abc", PageSize: -1},
-		"match is 9":         {Agency: "abc", Match: 9},
-		"page_token is not":  {Agency: "abc", Query: "permit", PageToken: "???"},
-		"page_token is from": {Agency: "ab", Query: "permit", PageToken: token},
+		"agency is missing":       {Query: "permit"},
+		"limit is 2000":           {Agency: "abc", Query: strings.Repeat("é", 2001)},
+		"limit is 256":            {Agency: "abc", Query: strings.Repeat("x ", 257)},
+		"page_size is 101":        {Agency: "abc", PageSize: 101},
+		"page_size is -1":         {Agency: "abc", PageSize: -1},
+		"offset is 15":            {Agency: "abc", Offset: 15},
+		"sort is 9":               {Agency: "abc", Sort: 9},
+		"is not a host":           {Agency: "abc", Site: []string{"a b"}},
+		"updated_since is":        {Agency: "abc", UpdatedSince: "June"},
+		"created_until is before": {Agency: "abc", CreatedSince: "2030-02-01", CreatedUntil: "2030-01-31"},
+		"have 257 values":         {Agency: "abc", Tags: make([]string, 257)},
+		"match is 9":              {Agency: "abc", Match: 9},
+		"page_token is not":       {Agency: "abc", Query: "permit", PageToken: "???"},
+		"page_token is from":      {Agency: "ab", Query: "permit", PageToken: token},
 	} {
 		_, err := r.Search(t.Context(), request)
 		wantCode(t, err, codes.InvalidArgument, mention)

@@ -2,17 +2,17 @@ package distributor
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"time"
 
 	"github.com/maypok86/otter/v2"
+	"github.com/prometheus/client_golang/prometheus"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/muster-search/muster/catalog"
 	"github.com/muster-search/muster/internal/cluster"
-	"github.com/muster-search/muster/internal/clusterpb"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
 
@@ -26,25 +26,32 @@ type searcher struct {
 	dialer  *cluster.Dialer
 	limits  Limits
 	logger  *slog.Logger
+	// now gives the date from which ages are measured.
+	now func() time.Time
 
+	views      views
 	statistics *statisticsCache
+	results    *results
 	// paged has the indexes that page tokens were made from, by hash.
-	paged *otter.Cache[uint64, *index]
+	paged     *otter.Cache[uint64, *index]
+	vitals    *vitals
+	admission *admission
+	metrics   metrics
 }
 
-func newSearcher(c *catalog.Catalog, dialer *cluster.Dialer, limits Limits, logger *slog.Logger) *searcher {
+func newSearcher(c *catalog.Catalog, dialer *cluster.Dialer, limits Limits, logger *slog.Logger, registry prometheus.Registerer) *searcher {
+	limits = limits.withDefaults()
+	a := &admission{limit: int64(limits.InFlight)}
 	return &searcher{
-		catalog: c, dialer: dialer, limits: limits.withDefaults(), logger: logger, statistics: newStatisticsCache(),
+		catalog: c, dialer: dialer, limits: limits, logger: logger, now: time.Now,
+		views: newViews(c), statistics: newStatisticsCache(), results: newResults(), vitals: &vitals{}, admission: a, metrics: newMetrics(registry, a),
 		paged: otter.Must(&otter.Options[uint64, *index]{
 			MaximumWeight: pagedShards,
-			Weigher:       func(_ uint64, x *index) uint32 { return uint32(1 + x.shards()) },
+			Weigher:       func(_ uint64, x *index) uint32 { return uint32(1 + x.size) },
 			Executor:      runNow,
 		}),
 	}
 }
-
-// runNow has a cache do its upkeep on the caller's goroutine, which leaves nothing to stop.
-func runNow(work func()) { work() }
 
 func (s *searcher) Search(ctx context.Context, request *musterv1.SearchRequest) (*musterv1.SearchResponse, error) {
 	return s.answer(ctx, request, nil)
@@ -63,101 +70,137 @@ func (s *searcher) stream(ctx context.Context, request *musterv1.SearchRequest, 
 }
 
 // answer returns the final answer. If update is not nil, it is given the provisional ones before.
-func (s *searcher) answer(ctx context.Context, request *musterv1.SearchRequest, update func(*musterv1.SearchResponse) error) (*musterv1.SearchResponse, error) {
-	if request.GetAgency() == "" {
-		return nil, status.Error(codes.InvalidArgument, "agency is missing: give an agency's id or alias, or a catalogued host")
-	}
-	q, err := newQuestion(request, s.limits)
+func (s *searcher) answer(ctx context.Context, request *musterv1.SearchRequest, update func(*musterv1.SearchResponse) error) (response *musterv1.SearchResponse, err error) {
+	began := time.Now()
+	defer func() {
+		s.metrics.note(response, err, time.Since(began))
+		if status.Code(err) == codes.Unavailable {
+			s.logger.DebugContext(ctx, "search failed", "agency", request.GetAgency(), "error", err)
+		}
+	}()
+	v, err := s.views.get(request.GetAgency())
 	if err != nil {
 		return nil, err
 	}
-	snapshot := s.catalog.Snapshot()
-	resolved, ok := snapshot.Resolve(request.GetAgency())
-	if !ok {
-		return nil, status.Errorf(codes.NotFound, "unknown agency %.100q: it is no agency's id or alias, and no catalogued host", request.GetAgency())
-	}
-	if err := q.continueFrom(request.GetPageToken(), resolved.Agency.GetId()); err != nil {
+	if err := v.allow(request.GetAccessKey()); err != nil {
 		return nil, err
 	}
-
-	search := &search{
-		question: q, index: newIndex(resolved), fleet: catalogFleet{snapshot, s.dialer}, statistics: s.statistics,
-		seed: rand.Uint64(), budget: budget(ctx, s.limits.Deadline),
+	q, err := newQuestion(request, v.agency.GetId(), v.rules, s.limits, s.now())
+	if err != nil {
+		return nil, err
 	}
-	if earlier := s.firstPageOf(q, search.index); earlier != nil {
+	if q.typed.Empty() {
+		return s.respond(v, q, &result{covered: v.index}, true), nil
+	}
+
+	j := job{view: v, index: v.index, key: q.key(v.index), strict: request.GetStrict(), noCache: request.GetNoCache(), budget: budget(ctx, s.limits.Deadline)}
+	j.prepare = func(load float64) work {
+		lighter := *q
+		lighter.lighten(load)
+		return lighter.find
+	}
+	if earlier := s.firstPageOf(q, v.index); earlier != nil {
 		// The replaced shards stay on their droplets for some minutes. Past that, paging goes on below.
-		exact := *search
-		search.budget /= 2
-		exact.index, exact.budget, exact.patience = earlier, search.budget, search.budget
-		if result, err := exact.run(ctx); err == nil && len(result.plan.missing) == 0 {
-			return s.respond(q, result, true), nil
+		j.budget /= 2
+		exact := j
+		exact.index, exact.key = earlier, q.key(earlier)
+		if r, err := s.do(ctx, exact); err == nil && len(r.missing) == 0 {
+			return s.respond(v, q, r, true), nil
 		}
 	}
-	// A caller who gets one answer loses nothing by waiting, so long as there is time left for another try.
-	search.patience = search.budget / 2
-	if update != nil && !request.GetStrict() {
-		search.patience = min(search.patience, s.limits.Grace)
-		search.update = func(r *result) error { return update(s.respond(q, r, false)) }
+	if update != nil && !j.strict {
+		j.update = func(r *result) error { return update(s.respond(v, q, r, false)) }
 	}
-	result, err := search.run(ctx)
-	if err == nil && request.GetStrict() && len(result.plan.missing) > 0 {
-		err = unavailable("strict is set and not every domain answered", result.plan.missing)
-	}
+	r, err := s.do(ctx, j)
 	if err != nil {
-		s.logger.DebugContext(ctx, "search failed", "agency", resolved.Agency.GetId(), "error", err)
 		return nil, err
 	}
-	return s.respond(q, result, true), nil
+	if j.strict && len(r.missing) > 0 {
+		return nil, unavailable("strict is set and not every domain answered", r.missing)
+	}
+	return s.respond(v, q, r, true), nil
 }
 
-// firstPageOf returns the index that a page token was made from, if that has since had new
-// generations. A change to the agency's domains or folders applies at once, even to paging.
+// job is a search, or a request for suggestions, that may need the droplets.
+type job struct {
+	view  *view
+	index *index
+	key   resultKey
+	// prepare returns the work to do at a load from 0 to 1.
+	prepare         func(load float64) work
+	budget          time.Duration
+	strict, noCache bool
+	update          func(*result) error
+}
+
+// do answers from the cache, from the same job in flight, or else from the droplets.
+func (s *searcher) do(ctx context.Context, j job) (*result, error) {
+	if j.noCache {
+		return s.run(ctx, j)
+	}
+	if r := s.results.get(j.key, j.index); r != nil {
+		s.metrics.cacheHits.Inc()
+		return r, nil
+	}
+	run := func(ctx context.Context, budget time.Duration) (*result, error) {
+		j.budget = budget
+		r, err := s.run(ctx, j)
+		s.results.put(j.key, r)
+		return r, err
+	}
+	if j.update != nil {
+		return run(ctx, j.budget)
+	}
+	return s.results.share(ctx, j.key, j.strict, j.budget, run)
+}
+
+func (s *searcher) run(ctx context.Context, j job) (*result, error) {
+	load, err := s.admission.enter()
+	if err != nil {
+		return nil, err
+	}
+	defer s.admission.leave()
+	// A caller who gets one answer loses nothing by waiting, so long as there is time left for another try.
+	search := &search{
+		work: j.prepare(load), index: j.index, fleet: catalogFleet{j.view.snapshot, s.dialer}, statistics: s.statistics, vitals: s.vitals,
+		seed: rand.Uint64(), budget: j.budget, patience: j.budget / 2, grace: s.limits.Grace, update: j.update,
+	}
+	if j.update != nil {
+		search.patience = min(search.patience, s.limits.Grace)
+	}
+	if j.strict {
+		search.grace = j.budget
+	}
+	defer func() { s.metrics.hedges.Add(float64(search.hedges)) }()
+	return search.run(ctx)
+}
+
+// firstPageOf returns the index that a page token was made from, if that has since had new generations.
 func (s *searcher) firstPageOf(q *question, current *index) *index {
 	if q.token.GetOffset() == 0 || q.token.GetIndex() == current.hash {
 		return nil
 	}
-	if earlier, ok := s.paged.GetIfPresent(q.token.GetIndex()); ok && earlier.sameScope(current) {
-		return earlier
+	if earlier, ok := s.paged.GetIfPresent(q.token.GetIndex()); ok {
+		return current.withShardsOf(earlier)
 	}
 	return nil
 }
 
-func (s *searcher) respond(q *question, r *result, final bool) *musterv1.SearchResponse {
+func (s *searcher) respond(v *view, q *question, r *result, final bool) *musterv1.SearchResponse {
 	response := q.response(r, final)
 	if response.GetNextPageToken() != "" {
-		s.paged.Set(r.plan.covered.hash, r.plan.covered)
+		if known, _ := s.paged.GetIfPresent(r.covered.hash); known != r.covered {
+			s.paged.Set(r.covered.hash, r.covered)
+		}
+	}
+	if q.start > 0 {
+		return response
+	}
+	if url := v.picks.Route(q.typed.text); url != "" && !v.takenDown(url) {
+		response.RouteTo = url
+	}
+	if response.BestBets = v.picks.BestBets(q.typed.text, s.now(), v.takenDown); response.BestBets == nil && r.correction.GetApplied() {
+		response.BestBets = v.picks.BestBets(r.correction.GetQuery(), s.now(), v.takenDown)
 	}
 	return response
-}
-
-// ready returns nil if each droplet that holds shards answers, or is known to be down. A droplet
-// answers only once its shards are open.
-func (s *searcher) ready(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, s.limits.Deadline)
-	defer cancel()
-	fleet := catalogFleet{s.catalog.Snapshot(), s.dialer}
-	var holders, answered int
-	var failure error
-	for _, droplet := range fleet.snapshot.Droplets() {
-		name := droplet.GetName()
-		if fleet.snapshot.Load(name) == 0 {
-			continue
-		}
-		holders++
-		client, err := fleet.client(name)
-		if err == nil {
-			_, err = client.Count(ctx, &clusterpb.CountRequest{})
-		}
-		if err == nil {
-			answered++
-			continue
-		}
-		if failure = fmt.Errorf("droplet %s %s", name, describe(err)); !fleet.down(name) {
-			return failure
-		}
-	}
-	if holders > 0 && answered == 0 {
-		return failure
-	}
-	return nil
 }

@@ -32,7 +32,7 @@ func (s *Server) serve(ctx context.Context) error {
 	server := cluster.NewServer(grpc.MaxRecvMsgSize(maxRequest), grpc.UnaryInterceptor(token.unary), grpc.StreamInterceptor(token.stream))
 	// An admin request with a misspelt field is refused, where the gateway's default would ignore the field.
 	gateway := runtime.NewServeMux(runtime.WithMarshalerOption(runtime.MIMEWildcard, &runtime.JSONPb{MarshalOptions: searchJSON}))
-	search := newSearcher(s.catalog, &s.dialer, s.config.Limits, s.config.Logger)
+	search := newSearcher(s.catalog, &s.dialer, s.config.Limits, s.config.Logger, s.config.Metrics)
 	musterv1.RegisterSearchServiceServer(server, search)
 	if err := s.register(ctx, server, gateway); err != nil {
 		return err

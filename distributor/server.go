@@ -16,6 +16,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"github.com/prometheus/client_golang/prometheus"
 	"google.golang.org/grpc"
 
 	"github.com/muster-search/muster/catalog"
@@ -58,6 +59,8 @@ type Config struct {
 	Retain time.Duration
 	Limits Limits
 	Logger *slog.Logger
+	// Metrics, if set, is where its metrics are registered.
+	Metrics prometheus.Registerer
 }
 
 // Server is a running distributor.

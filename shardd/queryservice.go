@@ -46,6 +46,28 @@ func (q *queryService) Fetch(ctx context.Context, request *clusterpb.FetchReques
 	return response, err
 }
 
+func (q *queryService) Spell(ctx context.Context, request *clusterpb.SpellRequest) (response *clusterpb.SpellResponse, _ error) {
+	faults, err := q.search(request.GetShards(), func(set shard.Set) (err error) {
+		response, err = set.Spell(ctx, request)
+		return err
+	})
+	if faults != nil {
+		response = &clusterpb.SpellResponse{Faults: faults}
+	}
+	return response, err
+}
+
+func (q *queryService) Complete(ctx context.Context, request *clusterpb.CompleteRequest) (response *clusterpb.CompleteResponse, _ error) {
+	faults, err := q.search(shardsOf(request.GetScopes()), func(set shard.Set) (err error) {
+		response, err = set.Complete(ctx, request)
+		return err
+	})
+	if faults != nil {
+		response = &clusterpb.CompleteResponse{Faults: faults}
+	}
+	return response, err
+}
+
 func shardsOf[T interface{ GetShard() string }](items []T) []string {
 	ids := make([]string, len(items))
 	for i, item := range items {

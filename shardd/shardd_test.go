@@ -88,7 +88,7 @@ func (d *droplet) search(id string) string {
 	if faults := response.GetFaults(); len(faults) > 0 {
 		return faults[0].GetReason()
 	}
-	return fmt.Sprint(response.GetTotal())
+	return fmt.Sprint(response.GetCounts().GetTotal())
 }
 
 func (d *droplet) wantSearch(id, want string) {

@@ -142,7 +142,7 @@ func (f *fleet) put(ctx context.Context, droplet string, p packed) error {
 }
 
 func (f *fleet) search(ctx context.Context, query string) (int, error) {
-	response, err := f.client.Search(ctx, &musterv1.SearchRequest{Agency: agency, Query: query, Match: musterv1.Match_MATCH_ALL, Strict: true})
+	response, err := f.client.Search(ctx, &musterv1.SearchRequest{Agency: agency, Query: query, Match: musterv1.Match_MATCH_ALL, Strict: true, NoCache: true})
 	return len(response.GetHits()), err
 }
 

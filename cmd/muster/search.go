@@ -57,7 +57,12 @@ with no server; the arguments are then all the query. Put -- before a query with
 			return err
 		}
 		request.Query = queryOf(args)
-		response, err := distributor.SearchFile(cmd.Context(), *file, request)
+		shard, err := distributor.OpenFile(*file)
+		if err != nil {
+			return err
+		}
+		defer shard.Close()
+		response, err := shard.Search(cmd.Context(), request)
 		if err != nil {
 			return err
 		}

@@ -30,6 +30,16 @@ type Scanner struct {
 	text string
 }
 
+// Words returns the folded words of a text.
+func Words(text string) []string {
+	var words []string
+	var s Scanner
+	for s.Reset(text); s.Next(); {
+		words = append(words, string(s.Word))
+	}
+	return words
+}
+
 // Reset starts on a new text.
 func (s *Scanner) Reset(text string) {
 	*s = Scanner{text: text, Word: s.Word[:0]}

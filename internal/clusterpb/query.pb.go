@@ -30,6 +30,8 @@ const (
 	TermKind_TERM_KIND_WORD TermKind = 1
 	// Exactly these words, side by side.
 	TermKind_TERM_KIND_PHRASE TermKind = 2
+	// Any word that starts so.
+	TermKind_TERM_KIND_PREFIX TermKind = 3
 )
 
 // Enum value maps for TermKind.
@@ -38,11 +40,13 @@ var (
 		0: "TERM_KIND_UNSPECIFIED",
 		1: "TERM_KIND_WORD",
 		2: "TERM_KIND_PHRASE",
+		3: "TERM_KIND_PREFIX",
 	}
 	TermKind_value = map[string]int32{
 		"TERM_KIND_UNSPECIFIED": 0,
 		"TERM_KIND_WORD":        1,
 		"TERM_KIND_PHRASE":      2,
+		"TERM_KIND_PREFIX":      3,
 	}
 )
 
@@ -75,9 +79,14 @@ func (TermKind) EnumDescriptor() ([]byte, []int) {
 
 // Query is a parsed query. It holds folded words, never the visitor's own text.
 type Query struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Terms         []*Term                `protobuf:"bytes,1,rep,name=terms,proto3" json:"terms,omitempty"`
-	Clauses       []*Clause              `protobuf:"bytes,2,rep,name=clauses,proto3" json:"clauses,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Terms []*Term                `protobuf:"bytes,1,rep,name=terms,proto3" json:"terms,omitempty"`
+	// With none, every page matches.
+	Clauses []*Clause `protobuf:"bytes,2,rep,name=clauses,proto3" json:"clauses,omitempty"`
+	// The terms that a page must not have.
+	Excluded []uint32 `protobuf:"varint,3,rep,packed,name=excluded,proto3" json:"excluded,omitempty"`
+	// How many words were typed for the clauses, stop words included. A whole title has as many.
+	Words         uint32 `protobuf:"varint,4,opt,name=words,proto3" json:"words,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -126,11 +135,26 @@ func (x *Query) GetClauses() []*Clause {
 	return nil
 }
 
+func (x *Query) GetExcluded() []uint32 {
+	if x != nil {
+		return x.Excluded
+	}
+	return nil
+}
+
+func (x *Query) GetWords() uint32 {
+	if x != nil {
+		return x.Words
+	}
+	return 0
+}
+
 type Term struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Kind  TermKind               `protobuf:"varint,1,opt,name=kind,proto3,enum=muster.cluster.v1.TermKind" json:"kind,omitempty"`
 	// A word, or a phrase's words with a space between.
 	Text          string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	TitleOnly     bool   `protobuf:"varint,3,opt,name=title_only,json=titleOnly,proto3" json:"title_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -179,12 +203,24 @@ func (x *Term) GetText() string {
 	return ""
 }
 
-// A clause is one thing that the visitor asked for. A page meets it with any of its terms, and scores
-// by the best of them.
+func (x *Term) GetTitleOnly() bool {
+	if x != nil {
+		return x.TitleOnly
+	}
+	return false
+}
+
+// A clause is one thing that the visitor asked for. A page meets it with any of its terms or
+// synonyms, and scores by the best of them.
 type Clause struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Indexes into Query.terms.
-	Terms         []uint32 `protobuf:"varint,1,rep,packed,name=terms,proto3" json:"terms,omitempty"`
+	// Indexes into Query.terms. There is at least one.
+	Terms    []uint32 `protobuf:"varint,1,rep,packed,name=terms,proto3" json:"terms,omitempty"`
+	Synonyms []uint32 `protobuf:"varint,2,rep,packed,name=synonyms,proto3" json:"synonyms,omitempty"`
+	// A page must meet it, even where any of the others will do.
+	Required bool `protobuf:"varint,3,opt,name=required,proto3" json:"required,omitempty"`
+	// How many stop words were left out between the clause before and this one.
+	Skipped       uint32 `protobuf:"varint,4,opt,name=skipped,proto3" json:"skipped,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -226,6 +262,318 @@ func (x *Clause) GetTerms() []uint32 {
 	return nil
 }
 
+func (x *Clause) GetSynonyms() []uint32 {
+	if x != nil {
+		return x.Synonyms
+	}
+	return nil
+}
+
+func (x *Clause) GetRequired() bool {
+	if x != nil {
+		return x.Required
+	}
+	return false
+}
+
+func (x *Clause) GetSkipped() uint32 {
+	if x != nil {
+		return x.Skipped
+	}
+	return 0
+}
+
+// Filter narrows the matches and leaves the statistics alone. A page must pass every part.
+type Filter struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Sites         []*SiteFilter          `protobuf:"bytes,1,rep,name=sites,proto3" json:"sites,omitempty"`
+	Facets        []*FacetFilter         `protobuf:"bytes,2,rep,name=facets,proto3" json:"facets,omitempty"`
+	Updated       *Period                `protobuf:"bytes,3,opt,name=updated,proto3" json:"updated,omitempty"`
+	Created       *Period                `protobuf:"bytes,4,opt,name=created,proto3" json:"created,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Filter) Reset() {
+	*x = Filter{}
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Filter) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Filter) ProtoMessage() {}
+
+func (x *Filter) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Filter.ProtoReflect.Descriptor instead.
+func (*Filter) Descriptor() ([]byte, []int) {
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Filter) GetSites() []*SiteFilter {
+	if x != nil {
+		return x.Sites
+	}
+	return nil
+}
+
+func (x *Filter) GetFacets() []*FacetFilter {
+	if x != nil {
+		return x.Facets
+	}
+	return nil
+}
+
+func (x *Filter) GetUpdated() *Period {
+	if x != nil {
+		return x.Updated
+	}
+	return nil
+}
+
+func (x *Filter) GetCreated() *Period {
+	if x != nil {
+		return x.Created
+	}
+	return nil
+}
+
+// SiteFilter passes the pages in any of the sites, or with excluded those in none.
+type SiteFilter struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Sites         []*Site                `protobuf:"bytes,1,rep,name=sites,proto3" json:"sites,omitempty"`
+	Excluded      bool                   `protobuf:"varint,2,opt,name=excluded,proto3" json:"excluded,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SiteFilter) Reset() {
+	*x = SiteFilter{}
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SiteFilter) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SiteFilter) ProtoMessage() {}
+
+func (x *SiteFilter) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SiteFilter.ProtoReflect.Descriptor instead.
+func (*SiteFilter) Descriptor() ([]byte, []int) {
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *SiteFilter) GetSites() []*Site {
+	if x != nil {
+		return x.Sites
+	}
+	return nil
+}
+
+func (x *SiteFilter) GetExcluded() bool {
+	if x != nil {
+		return x.Excluded
+	}
+	return false
+}
+
+// Site is a host with its subdomains.
+type Site struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Host  string                 `protobuf:"bytes,1,opt,name=host,proto3" json:"host,omitempty"`
+	// Narrows it to this path and those below. It has no closing slash, so empty means all.
+	Path          string `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Site) Reset() {
+	*x = Site{}
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Site) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Site) ProtoMessage() {}
+
+func (x *Site) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Site.ProtoReflect.Descriptor instead.
+func (*Site) Descriptor() ([]byte, []int) {
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Site) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
+func (x *Site) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+// FacetFilter passes the pages with any of the values, or with excluded those with none.
+type FacetFilter struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Kind          FacetKind              `protobuf:"varint,1,opt,name=kind,proto3,enum=muster.cluster.v1.FacetKind" json:"kind,omitempty"`
+	Values        []string               `protobuf:"bytes,2,rep,name=values,proto3" json:"values,omitempty"`
+	Excluded      bool                   `protobuf:"varint,3,opt,name=excluded,proto3" json:"excluded,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FacetFilter) Reset() {
+	*x = FacetFilter{}
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FacetFilter) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FacetFilter) ProtoMessage() {}
+
+func (x *FacetFilter) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FacetFilter.ProtoReflect.Descriptor instead.
+func (*FacetFilter) Descriptor() ([]byte, []int) {
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *FacetFilter) GetKind() FacetKind {
+	if x != nil {
+		return x.Kind
+	}
+	return FacetKind_FACET_KIND_UNSPECIFIED
+}
+
+func (x *FacetFilter) GetValues() []string {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
+func (x *FacetFilter) GetExcluded() bool {
+	if x != nil {
+		return x.Excluded
+	}
+	return false
+}
+
+// Period is the moments from since up to, but not including, until. A moment is a number of seconds
+// since the start of the year 1; 0 stands for no date, and is in no period.
+type Period struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Since         uint64                 `protobuf:"varint,1,opt,name=since,proto3" json:"since,omitempty"`
+	Until         uint64                 `protobuf:"varint,2,opt,name=until,proto3" json:"until,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Period) Reset() {
+	*x = Period{}
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Period) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Period) ProtoMessage() {}
+
+func (x *Period) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Period.ProtoReflect.Descriptor instead.
+func (*Period) Descriptor() ([]byte, []int) {
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Period) GetSince() uint64 {
+	if x != nil {
+		return x.Since
+	}
+	return 0
+}
+
+func (x *Period) GetUntil() uint64 {
+	if x != nil {
+		return x.Until
+	}
+	return 0
+}
+
 // Statistics describe a set of shards. Those of two sets add up to those of both.
 type Statistics struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -233,14 +581,16 @@ type Statistics struct {
 	// The words in each field, over all pages.
 	FieldWords []uint64 `protobuf:"varint,2,rep,packed,name=field_words,json=fieldWords,proto3" json:"field_words,omitempty"`
 	// The pages that hold each term.
-	TermPages     []uint64 `protobuf:"varint,3,rep,packed,name=term_pages,json=termPages,proto3" json:"term_pages,omitempty"`
+	TermPages []uint64 `protobuf:"varint,3,rep,packed,name=term_pages,json=termPages,proto3" json:"term_pages,omitempty"`
+	// The pages that hold each term in the very form typed.
+	FormPages     []uint64 `protobuf:"varint,4,rep,packed,name=form_pages,json=formPages,proto3" json:"form_pages,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Statistics) Reset() {
 	*x = Statistics{}
-	mi := &file_muster_cluster_v1_query_proto_msgTypes[3]
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -252,7 +602,7 @@ func (x *Statistics) String() string {
 func (*Statistics) ProtoMessage() {}
 
 func (x *Statistics) ProtoReflect() protoreflect.Message {
-	mi := &file_muster_cluster_v1_query_proto_msgTypes[3]
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -265,7 +615,7 @@ func (x *Statistics) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Statistics.ProtoReflect.Descriptor instead.
 func (*Statistics) Descriptor() ([]byte, []int) {
-	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{3}
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Statistics) GetPages() uint64 {
@@ -289,6 +639,13 @@ func (x *Statistics) GetTermPages() []uint64 {
 	return nil
 }
 
+func (x *Statistics) GetFormPages() []uint64 {
+	if x != nil {
+		return x.FormPages
+	}
+	return nil
+}
+
 // ShardFault names a shard that the droplet cannot search. A response with faults has nothing else.
 type ShardFault struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -300,7 +657,7 @@ type ShardFault struct {
 
 func (x *ShardFault) Reset() {
 	*x = ShardFault{}
-	mi := &file_muster_cluster_v1_query_proto_msgTypes[4]
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -312,7 +669,7 @@ func (x *ShardFault) String() string {
 func (*ShardFault) ProtoMessage() {}
 
 func (x *ShardFault) ProtoReflect() protoreflect.Message {
-	mi := &file_muster_cluster_v1_query_proto_msgTypes[4]
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -325,7 +682,7 @@ func (x *ShardFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShardFault.ProtoReflect.Descriptor instead.
 func (*ShardFault) Descriptor() ([]byte, []int) {
-	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{4}
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ShardFault) GetShard() string {
@@ -343,16 +700,18 @@ func (x *ShardFault) GetReason() string {
 }
 
 type CountRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Shards        []string               `protobuf:"bytes,1,rep,name=shards,proto3" json:"shards,omitempty"`
-	Terms         []*Term                `protobuf:"bytes,2,rep,name=terms,proto3" json:"terms,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Shards []string               `protobuf:"bytes,1,rep,name=shards,proto3" json:"shards,omitempty"`
+	Terms  []*Term                `protobuf:"bytes,2,rep,name=terms,proto3" json:"terms,omitempty"`
+	// The shards whose content hashes are wanted too.
+	ContentsOf    []string `protobuf:"bytes,3,rep,name=contents_of,json=contentsOf,proto3" json:"contents_of,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CountRequest) Reset() {
 	*x = CountRequest{}
-	mi := &file_muster_cluster_v1_query_proto_msgTypes[5]
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -364,7 +723,7 @@ func (x *CountRequest) String() string {
 func (*CountRequest) ProtoMessage() {}
 
 func (x *CountRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_muster_cluster_v1_query_proto_msgTypes[5]
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -377,7 +736,7 @@ func (x *CountRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CountRequest.ProtoReflect.Descriptor instead.
 func (*CountRequest) Descriptor() ([]byte, []int) {
-	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{5}
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *CountRequest) GetShards() []string {
@@ -394,17 +753,26 @@ func (x *CountRequest) GetTerms() []*Term {
 	return nil
 }
 
+func (x *CountRequest) GetContentsOf() []string {
+	if x != nil {
+		return x.ContentsOf
+	}
+	return nil
+}
+
 type CountResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Faults        []*ShardFault          `protobuf:"bytes,1,rep,name=faults,proto3" json:"faults,omitempty"`
-	Statistics    *Statistics            `protobuf:"bytes,2,opt,name=statistics,proto3" json:"statistics,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Faults     []*ShardFault          `protobuf:"bytes,1,rep,name=faults,proto3" json:"faults,omitempty"`
+	Statistics *Statistics            `protobuf:"bytes,2,opt,name=statistics,proto3" json:"statistics,omitempty"`
+	// One for each of contents_of.
+	Contents      []*Contents `protobuf:"bytes,3,rep,name=contents,proto3" json:"contents,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CountResponse) Reset() {
 	*x = CountResponse{}
-	mi := &file_muster_cluster_v1_query_proto_msgTypes[6]
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -416,7 +784,7 @@ func (x *CountResponse) String() string {
 func (*CountResponse) ProtoMessage() {}
 
 func (x *CountResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_muster_cluster_v1_query_proto_msgTypes[6]
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -429,7 +797,7 @@ func (x *CountResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CountResponse.ProtoReflect.Descriptor instead.
 func (*CountResponse) Descriptor() ([]byte, []int) {
-	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{6}
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *CountResponse) GetFaults() []*ShardFault {
@@ -446,18 +814,74 @@ func (x *CountResponse) GetStatistics() *Statistics {
 	return nil
 }
 
+func (x *CountResponse) GetContents() []*Contents {
+	if x != nil {
+		return x.Contents
+	}
+	return nil
+}
+
+// Contents are hashes of pages' content. Pages with the same one are copies, and 0 is that of no copy.
+type Contents struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Hashes        []uint64               `protobuf:"fixed64,1,rep,packed,name=hashes,proto3" json:"hashes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Contents) Reset() {
+	*x = Contents{}
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Contents) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Contents) ProtoMessage() {}
+
+func (x *Contents) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Contents.ProtoReflect.Descriptor instead.
+func (*Contents) Descriptor() ([]byte, []int) {
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *Contents) GetHashes() []uint64 {
+	if x != nil {
+		return x.Hashes
+	}
+	return nil
+}
+
+// ShardScope is a shard with the agency's rules for it. Statistics count every page all the same.
 type ShardScope struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Shard string                 `protobuf:"bytes,1,opt,name=shard,proto3" json:"shard,omitempty"`
-	// Only pages whose URL starts with one of these can be hits; none means all. Statistics count every page.
-	UrlPrefixes   []string `protobuf:"bytes,2,rep,name=url_prefixes,json=urlPrefixes,proto3" json:"url_prefixes,omitempty"`
+	// Only pages whose path starts with one of these can be hits; none means all.
+	Folders   []string       `protobuf:"bytes,2,rep,name=folders,proto3" json:"folders,omitempty"`
+	Takedowns []*v1.Takedown `protobuf:"bytes,3,rep,name=takedowns,proto3" json:"takedowns,omitempty"`
+	// Multiplies the scores; 0 means 1.
+	Weight        float64 `protobuf:"fixed64,4,opt,name=weight,proto3" json:"weight,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ShardScope) Reset() {
 	*x = ShardScope{}
-	mi := &file_muster_cluster_v1_query_proto_msgTypes[7]
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -469,7 +893,7 @@ func (x *ShardScope) String() string {
 func (*ShardScope) ProtoMessage() {}
 
 func (x *ShardScope) ProtoReflect() protoreflect.Message {
-	mi := &file_muster_cluster_v1_query_proto_msgTypes[7]
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -482,7 +906,7 @@ func (x *ShardScope) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShardScope.ProtoReflect.Descriptor instead.
 func (*ShardScope) Descriptor() ([]byte, []int) {
-	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{7}
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ShardScope) GetShard() string {
@@ -492,9 +916,78 @@ func (x *ShardScope) GetShard() string {
 	return ""
 }
 
-func (x *ShardScope) GetUrlPrefixes() []string {
+func (x *ShardScope) GetFolders() []string {
 	if x != nil {
-		return x.UrlPrefixes
+		return x.Folders
+	}
+	return nil
+}
+
+func (x *ShardScope) GetTakedowns() []*v1.Takedown {
+	if x != nil {
+		return x.Takedowns
+	}
+	return nil
+}
+
+func (x *ShardScope) GetWeight() float64 {
+	if x != nil {
+		return x.Weight
+	}
+	return 0
+}
+
+// Repeats are the content hashes that several of an agency's pages have.
+type Repeats struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Names the agency's shards, and so the hashes.
+	Id uint64 `protobuf:"fixed64,1,opt,name=id,proto3" json:"id,omitempty"`
+	// In order. They are sent only to a droplet that has asked.
+	Contents      *Contents `protobuf:"bytes,2,opt,name=contents,proto3" json:"contents,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Repeats) Reset() {
+	*x = Repeats{}
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Repeats) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Repeats) ProtoMessage() {}
+
+func (x *Repeats) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Repeats.ProtoReflect.Descriptor instead.
+func (*Repeats) Descriptor() ([]byte, []int) {
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Repeats) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Repeats) GetContents() *Contents {
+	if x != nil {
+		return x.Contents
 	}
 	return nil
 }
@@ -505,19 +998,27 @@ type RankRequest struct {
 	Query  *Query                 `protobuf:"bytes,2,opt,name=query,proto3" json:"query,omitempty"`
 	// A page must meet every clause, rather than any.
 	All bool `protobuf:"varint,3,opt,name=all,proto3" json:"all,omitempty"`
-	// Unset when these shards are the whole agency, so that the droplet counts for itself.
+	// Both are unset when these shards are the whole agency, so that the droplet counts for itself.
 	Statistics *Statistics `protobuf:"bytes,4,opt,name=statistics,proto3" json:"statistics,omitempty"`
+	Repeats    *Repeats    `protobuf:"bytes,7,opt,name=repeats,proto3" json:"repeats,omitempty"`
 	// How many of the best pages to return.
 	Limit uint32 `protobuf:"varint,5,opt,name=limit,proto3" json:"limit,omitempty"`
-	// When set, the pages from this place on come back as hits too, which spares the Fetch round.
-	FetchFrom     *uint32 `protobuf:"varint,6,opt,name=fetch_from,json=fetchFrom,proto3,oneof" json:"fetch_from,omitempty"`
+	// When set, the pages from this place on come back as hits, which spares the Fetch round.
+	FetchFrom  *uint32 `protobuf:"varint,6,opt,name=fetch_from,json=fetchFrom,proto3,oneof" json:"fetch_from,omitempty"`
+	NoSnippets bool    `protobuf:"varint,8,opt,name=no_snippets,json=noSnippets,proto3" json:"no_snippets,omitempty"`
+	Filter     *Filter `protobuf:"bytes,9,opt,name=filter,proto3" json:"filter,omitempty"`
+	// The moment from which ages are measured.
+	Now           uint64 `protobuf:"varint,10,opt,name=now,proto3" json:"now,omitempty"`
+	ByDate        bool   `protobuf:"varint,11,opt,name=by_date,json=byDate,proto3" json:"by_date,omitempty"`
+	Facets        bool   `protobuf:"varint,12,opt,name=facets,proto3" json:"facets,omitempty"`
+	Explain       bool   `protobuf:"varint,13,opt,name=explain,proto3" json:"explain,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RankRequest) Reset() {
 	*x = RankRequest{}
-	mi := &file_muster_cluster_v1_query_proto_msgTypes[8]
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -529,7 +1030,7 @@ func (x *RankRequest) String() string {
 func (*RankRequest) ProtoMessage() {}
 
 func (x *RankRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_muster_cluster_v1_query_proto_msgTypes[8]
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -542,7 +1043,7 @@ func (x *RankRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RankRequest.ProtoReflect.Descriptor instead.
 func (*RankRequest) Descriptor() ([]byte, []int) {
-	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{8}
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *RankRequest) GetScopes() []*ShardScope {
@@ -573,6 +1074,13 @@ func (x *RankRequest) GetStatistics() *Statistics {
 	return nil
 }
 
+func (x *RankRequest) GetRepeats() *Repeats {
+	if x != nil {
+		return x.Repeats
+	}
+	return nil
+}
+
 func (x *RankRequest) GetLimit() uint32 {
 	if x != nil {
 		return x.Limit
@@ -587,20 +1095,66 @@ func (x *RankRequest) GetFetchFrom() uint32 {
 	return 0
 }
 
+func (x *RankRequest) GetNoSnippets() bool {
+	if x != nil {
+		return x.NoSnippets
+	}
+	return false
+}
+
+func (x *RankRequest) GetFilter() *Filter {
+	if x != nil {
+		return x.Filter
+	}
+	return nil
+}
+
+func (x *RankRequest) GetNow() uint64 {
+	if x != nil {
+		return x.Now
+	}
+	return 0
+}
+
+func (x *RankRequest) GetByDate() bool {
+	if x != nil {
+		return x.ByDate
+	}
+	return false
+}
+
+func (x *RankRequest) GetFacets() bool {
+	if x != nil {
+		return x.Facets
+	}
+	return false
+}
+
+func (x *RankRequest) GetExplain() bool {
+	if x != nil {
+		return x.Explain
+	}
+	return false
+}
+
 type RankResponse struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Faults []*ShardFault          `protobuf:"bytes,1,rep,name=faults,proto3" json:"faults,omitempty"`
-	// Best first. Empty where the request has fetch_from.
-	Keys          []*Key    `protobuf:"bytes,2,rep,name=keys,proto3" json:"keys,omitempty"`
-	Total         uint32    `protobuf:"varint,3,opt,name=total,proto3" json:"total,omitempty"`
-	Hits          []*v1.Hit `protobuf:"bytes,4,rep,name=hits,proto3" json:"hits,omitempty"`
+	// Best first, and no two of them copies. Empty where the request has fetch_from.
+	Keys   []*Key    `protobuf:"bytes,2,rep,name=keys,proto3" json:"keys,omitempty"`
+	Counts *Counts   `protobuf:"bytes,3,opt,name=counts,proto3" json:"counts,omitempty"`
+	Hits   []*v1.Hit `protobuf:"bytes,4,rep,name=hits,proto3" json:"hits,omitempty"`
+	// Set where the request has none.
+	Statistics *Statistics `protobuf:"bytes,5,opt,name=statistics,proto3" json:"statistics,omitempty"`
+	// The droplet must be asked again, with the repeats' contents. Nothing else is set.
+	NeedsRepeats  bool `protobuf:"varint,6,opt,name=needs_repeats,json=needsRepeats,proto3" json:"needs_repeats,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RankResponse) Reset() {
 	*x = RankResponse{}
-	mi := &file_muster_cluster_v1_query_proto_msgTypes[9]
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -612,7 +1166,7 @@ func (x *RankResponse) String() string {
 func (*RankResponse) ProtoMessage() {}
 
 func (x *RankResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_muster_cluster_v1_query_proto_msgTypes[9]
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -625,7 +1179,7 @@ func (x *RankResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RankResponse.ProtoReflect.Descriptor instead.
 func (*RankResponse) Descriptor() ([]byte, []int) {
-	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{9}
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *RankResponse) GetFaults() []*ShardFault {
@@ -642,11 +1196,11 @@ func (x *RankResponse) GetKeys() []*Key {
 	return nil
 }
 
-func (x *RankResponse) GetTotal() uint32 {
+func (x *RankResponse) GetCounts() *Counts {
 	if x != nil {
-		return x.Total
+		return x.Counts
 	}
-	return 0
+	return nil
 }
 
 func (x *RankResponse) GetHits() []*v1.Hit {
@@ -656,21 +1210,223 @@ func (x *RankResponse) GetHits() []*v1.Hit {
 	return nil
 }
 
-// Key is a page's place in the order of hits: higher scores first, then by URL.
+func (x *RankResponse) GetStatistics() *Statistics {
+	if x != nil {
+		return x.Statistics
+	}
+	return nil
+}
+
+func (x *RankResponse) GetNeedsRepeats() bool {
+	if x != nil {
+		return x.NeedsRepeats
+	}
+	return false
+}
+
+// Counts are the matches of some shards. Matches that may have copies elsewhere are not counted but listed.
+type Counts struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Total  uint32                 `protobuf:"varint,1,opt,name=total,proto3" json:"total,omitempty"`
+	Facets []*FacetCount          `protobuf:"bytes,2,rep,name=facets,proto3" json:"facets,omitempty"`
+	// The content hashes of the matches not counted.
+	RepeatedContents []uint64 `protobuf:"fixed64,3,rep,packed,name=repeated_contents,json=repeatedContents,proto3" json:"repeated_contents,omitempty"`
+	// With facets, the best of those matches for each hash.
+	Copies        []*Copy `protobuf:"bytes,4,rep,name=copies,proto3" json:"copies,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Counts) Reset() {
+	*x = Counts{}
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Counts) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Counts) ProtoMessage() {}
+
+func (x *Counts) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Counts.ProtoReflect.Descriptor instead.
+func (*Counts) Descriptor() ([]byte, []int) {
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *Counts) GetTotal() uint32 {
+	if x != nil {
+		return x.Total
+	}
+	return 0
+}
+
+func (x *Counts) GetFacets() []*FacetCount {
+	if x != nil {
+		return x.Facets
+	}
+	return nil
+}
+
+func (x *Counts) GetRepeatedContents() []uint64 {
+	if x != nil {
+		return x.RepeatedContents
+	}
+	return nil
+}
+
+func (x *Counts) GetCopies() []*Copy {
+	if x != nil {
+		return x.Copies
+	}
+	return nil
+}
+
+type FacetCount struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Kind          FacetKind              `protobuf:"varint,1,opt,name=kind,proto3,enum=muster.cluster.v1.FacetKind" json:"kind,omitempty"`
+	Value         string                 `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	Count         uint32                 `protobuf:"varint,3,opt,name=count,proto3" json:"count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FacetCount) Reset() {
+	*x = FacetCount{}
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FacetCount) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FacetCount) ProtoMessage() {}
+
+func (x *FacetCount) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FacetCount.ProtoReflect.Descriptor instead.
+func (*FacetCount) Descriptor() ([]byte, []int) {
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *FacetCount) GetKind() FacetKind {
+	if x != nil {
+		return x.Kind
+	}
+	return FacetKind_FACET_KIND_UNSPECIFIED
+}
+
+func (x *FacetCount) GetValue() string {
+	if x != nil {
+		return x.Value
+	}
+	return ""
+}
+
+func (x *FacetCount) GetCount() uint32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+type Copy struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Key           *Key                   `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	Facets        []*FacetCount          `protobuf:"bytes,2,rep,name=facets,proto3" json:"facets,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Copy) Reset() {
+	*x = Copy{}
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Copy) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Copy) ProtoMessage() {}
+
+func (x *Copy) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Copy.ProtoReflect.Descriptor instead.
+func (*Copy) Descriptor() ([]byte, []int) {
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *Copy) GetKey() *Key {
+	if x != nil {
+		return x.Key
+	}
+	return nil
+}
+
+func (x *Copy) GetFacets() []*FacetCount {
+	if x != nil {
+		return x.Facets
+	}
+	return nil
+}
+
+// Key is a page's place in the order of hits: later dates first, then higher scores, then by URL.
 type Key struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Score float64                `protobuf:"fixed64,1,opt,name=score,proto3" json:"score,omitempty"`
 	Url   string                 `protobuf:"bytes,2,opt,name=url,proto3" json:"url,omitempty"`
 	Shard string                 `protobuf:"bytes,3,opt,name=shard,proto3" json:"shard,omitempty"`
 	// The page's number in the shard.
-	Page          uint32 `protobuf:"varint,4,opt,name=page,proto3" json:"page,omitempty"`
+	Page uint32 `protobuf:"varint,4,opt,name=page,proto3" json:"page,omitempty"`
+	// The moment of its last update, when sorting by date.
+	Date uint64 `protobuf:"varint,5,opt,name=date,proto3" json:"date,omitempty"`
+	// Its content hash, if it has copies.
+	Content       uint64          `protobuf:"fixed64,6,opt,name=content,proto3" json:"content,omitempty"`
+	Explanation   *v1.Explanation `protobuf:"bytes,7,opt,name=explanation,proto3" json:"explanation,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Key) Reset() {
 	*x = Key{}
-	mi := &file_muster_cluster_v1_query_proto_msgTypes[10]
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -682,7 +1438,7 @@ func (x *Key) String() string {
 func (*Key) ProtoMessage() {}
 
 func (x *Key) ProtoReflect() protoreflect.Message {
-	mi := &file_muster_cluster_v1_query_proto_msgTypes[10]
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -695,7 +1451,7 @@ func (x *Key) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Key.ProtoReflect.Descriptor instead.
 func (*Key) Descriptor() ([]byte, []int) {
-	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{10}
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Key) GetScore() float64 {
@@ -726,17 +1482,39 @@ func (x *Key) GetPage() uint32 {
 	return 0
 }
 
+func (x *Key) GetDate() uint64 {
+	if x != nil {
+		return x.Date
+	}
+	return 0
+}
+
+func (x *Key) GetContent() uint64 {
+	if x != nil {
+		return x.Content
+	}
+	return 0
+}
+
+func (x *Key) GetExplanation() *v1.Explanation {
+	if x != nil {
+		return x.Explanation
+	}
+	return nil
+}
+
 type FetchRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Query         *Query                 `protobuf:"bytes,1,opt,name=query,proto3" json:"query,omitempty"`
 	Keys          []*Key                 `protobuf:"bytes,2,rep,name=keys,proto3" json:"keys,omitempty"`
+	NoSnippets    bool                   `protobuf:"varint,3,opt,name=no_snippets,json=noSnippets,proto3" json:"no_snippets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *FetchRequest) Reset() {
 	*x = FetchRequest{}
-	mi := &file_muster_cluster_v1_query_proto_msgTypes[11]
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -748,7 +1526,7 @@ func (x *FetchRequest) String() string {
 func (*FetchRequest) ProtoMessage() {}
 
 func (x *FetchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_muster_cluster_v1_query_proto_msgTypes[11]
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -761,7 +1539,7 @@ func (x *FetchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchRequest.ProtoReflect.Descriptor instead.
 func (*FetchRequest) Descriptor() ([]byte, []int) {
-	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{11}
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *FetchRequest) GetQuery() *Query {
@@ -778,6 +1556,13 @@ func (x *FetchRequest) GetKeys() []*Key {
 	return nil
 }
 
+func (x *FetchRequest) GetNoSnippets() bool {
+	if x != nil {
+		return x.NoSnippets
+	}
+	return false
+}
+
 type FetchResponse struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Faults []*ShardFault          `protobuf:"bytes,1,rep,name=faults,proto3" json:"faults,omitempty"`
@@ -789,7 +1574,7 @@ type FetchResponse struct {
 
 func (x *FetchResponse) Reset() {
 	*x = FetchResponse{}
-	mi := &file_muster_cluster_v1_query_proto_msgTypes[12]
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -801,7 +1586,7 @@ func (x *FetchResponse) String() string {
 func (*FetchResponse) ProtoMessage() {}
 
 func (x *FetchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_muster_cluster_v1_query_proto_msgTypes[12]
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -814,7 +1599,7 @@ func (x *FetchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchResponse.ProtoReflect.Descriptor instead.
 func (*FetchResponse) Descriptor() ([]byte, []int) {
-	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{12}
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *FetchResponse) GetFaults() []*ShardFault {
@@ -831,21 +1616,346 @@ func (x *FetchResponse) GetHits() []*v1.Hit {
 	return nil
 }
 
+type SpellRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Shards        []string               `protobuf:"bytes,1,rep,name=shards,proto3" json:"shards,omitempty"`
+	Suspects      []*Suspect             `protobuf:"bytes,2,rep,name=suspects,proto3" json:"suspects,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SpellRequest) Reset() {
+	*x = SpellRequest{}
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SpellRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SpellRequest) ProtoMessage() {}
+
+func (x *SpellRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SpellRequest.ProtoReflect.Descriptor instead.
+func (*SpellRequest) Descriptor() ([]byte, []int) {
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *SpellRequest) GetShards() []string {
+	if x != nil {
+		return x.Shards
+	}
+	return nil
+}
+
+func (x *SpellRequest) GetSuspects() []*Suspect {
+	if x != nil {
+		return x.Suspects
+	}
+	return nil
+}
+
+// Suspect is a folded word that may be misspelt.
+type Suspect struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Word  string                 `protobuf:"bytes,1,opt,name=word,proto3" json:"word,omitempty"`
+	// The most letters that may be added, dropped, changed or swapped: 1 or 2.
+	Edits         uint32 `protobuf:"varint,2,opt,name=edits,proto3" json:"edits,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Suspect) Reset() {
+	*x = Suspect{}
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Suspect) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Suspect) ProtoMessage() {}
+
+func (x *Suspect) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Suspect.ProtoReflect.Descriptor instead.
+func (*Suspect) Descriptor() ([]byte, []int) {
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *Suspect) GetWord() string {
+	if x != nil {
+		return x.Word
+	}
+	return ""
+}
+
+func (x *Suspect) GetEdits() uint32 {
+	if x != nil {
+		return x.Edits
+	}
+	return 0
+}
+
+type SpellResponse struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Faults []*ShardFault          `protobuf:"bytes,1,rep,name=faults,proto3" json:"faults,omitempty"`
+	// One for each suspect.
+	Neighbours    []*Neighbours `protobuf:"bytes,2,rep,name=neighbours,proto3" json:"neighbours,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SpellResponse) Reset() {
+	*x = SpellResponse{}
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SpellResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SpellResponse) ProtoMessage() {}
+
+func (x *SpellResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SpellResponse.ProtoReflect.Descriptor instead.
+func (*SpellResponse) Descriptor() ([]byte, []int) {
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *SpellResponse) GetFaults() []*ShardFault {
+	if x != nil {
+		return x.Faults
+	}
+	return nil
+}
+
+func (x *SpellResponse) GetNeighbours() []*Neighbours {
+	if x != nil {
+		return x.Neighbours
+	}
+	return nil
+}
+
+type Neighbours struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// How many pages hold each word.
+	Pages         map[string]uint64 `protobuf:"bytes,1,rep,name=pages,proto3" json:"pages,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Neighbours) Reset() {
+	*x = Neighbours{}
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Neighbours) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Neighbours) ProtoMessage() {}
+
+func (x *Neighbours) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Neighbours.ProtoReflect.Descriptor instead.
+func (*Neighbours) Descriptor() ([]byte, []int) {
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *Neighbours) GetPages() map[string]uint64 {
+	if x != nil {
+		return x.Pages
+	}
+	return nil
+}
+
+type CompleteRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Scopes []*ShardScope          `protobuf:"bytes,1,rep,name=scopes,proto3" json:"scopes,omitempty"`
+	// Folded words with a space between. The last may be unfinished.
+	Prefix string `protobuf:"bytes,2,opt,name=prefix,proto3" json:"prefix,omitempty"`
+	// Set only when these shards are the whole agency: how many of the best phrases to return.
+	Limit         uint32 `protobuf:"varint,3,opt,name=limit,proto3" json:"limit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CompleteRequest) Reset() {
+	*x = CompleteRequest{}
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CompleteRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CompleteRequest) ProtoMessage() {}
+
+func (x *CompleteRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CompleteRequest.ProtoReflect.Descriptor instead.
+func (*CompleteRequest) Descriptor() ([]byte, []int) {
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *CompleteRequest) GetScopes() []*ShardScope {
+	if x != nil {
+		return x.Scopes
+	}
+	return nil
+}
+
+func (x *CompleteRequest) GetPrefix() string {
+	if x != nil {
+		return x.Prefix
+	}
+	return ""
+}
+
+func (x *CompleteRequest) GetLimit() uint32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+type CompleteResponse struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Faults []*ShardFault          `protobuf:"bytes,1,rep,name=faults,proto3" json:"faults,omitempty"`
+	// Each phrase's weight, summed over the pages in scope.
+	Weights       map[string]uint64 `protobuf:"bytes,2,rep,name=weights,proto3" json:"weights,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CompleteResponse) Reset() {
+	*x = CompleteResponse{}
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CompleteResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CompleteResponse) ProtoMessage() {}
+
+func (x *CompleteResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CompleteResponse.ProtoReflect.Descriptor instead.
+func (*CompleteResponse) Descriptor() ([]byte, []int) {
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *CompleteResponse) GetFaults() []*ShardFault {
+	if x != nil {
+		return x.Faults
+	}
+	return nil
+}
+
+func (x *CompleteResponse) GetWeights() map[string]uint64 {
+	if x != nil {
+		return x.Weights
+	}
+	return nil
+}
+
 // PageToken is what a next_page_token holds.
 type PageToken struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Hash of the agency, the query and the match mode.
+	// Hash of the agency, the query and all else that decides the hits.
 	Search uint64 `protobuf:"fixed64,1,opt,name=search,proto3" json:"search,omitempty"`
 	Offset uint32 `protobuf:"varint,2,opt,name=offset,proto3" json:"offset,omitempty"`
-	// Hash of the shards and scopes that the first page was answered from.
-	Index         uint64 `protobuf:"fixed64,3,opt,name=index,proto3" json:"index,omitempty"`
+	// Hash of the shards and folders that the page before was answered from.
+	Index uint64 `protobuf:"fixed64,3,opt,name=index,proto3" json:"index,omitempty"`
+	// Hash of the takedowns, weights and synonyms that it was answered with.
+	Rules uint64 `protobuf:"fixed64,4,opt,name=rules,proto3" json:"rules,omitempty"`
+	// The moment from which ages were measured.
+	Now uint64 `protobuf:"varint,5,opt,name=now,proto3" json:"now,omitempty"`
+	// Its hits were those of the corrected query.
+	Corrected     bool `protobuf:"varint,6,opt,name=corrected,proto3" json:"corrected,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PageToken) Reset() {
 	*x = PageToken{}
-	mi := &file_muster_cluster_v1_query_proto_msgTypes[13]
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -857,7 +1967,7 @@ func (x *PageToken) String() string {
 func (*PageToken) ProtoMessage() {}
 
 func (x *PageToken) ProtoReflect() protoreflect.Message {
-	mi := &file_muster_cluster_v1_query_proto_msgTypes[13]
+	mi := &file_muster_cluster_v1_query_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -870,7 +1980,7 @@ func (x *PageToken) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PageToken.ProtoReflect.Descriptor instead.
 func (*PageToken) Descriptor() ([]byte, []int) {
-	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{13}
+	return file_muster_cluster_v1_query_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *PageToken) GetSearch() uint64 {
@@ -894,81 +2004,205 @@ func (x *PageToken) GetIndex() uint64 {
 	return 0
 }
 
+func (x *PageToken) GetRules() uint64 {
+	if x != nil {
+		return x.Rules
+	}
+	return 0
+}
+
+func (x *PageToken) GetNow() uint64 {
+	if x != nil {
+		return x.Now
+	}
+	return 0
+}
+
+func (x *PageToken) GetCorrected() bool {
+	if x != nil {
+		return x.Corrected
+	}
+	return false
+}
+
 var File_muster_cluster_v1_query_proto protoreflect.FileDescriptor
 
 const file_muster_cluster_v1_query_proto_rawDesc = "" +
 	"\n" +
-	"\x1dmuster/cluster/v1/query.proto\x12\x11muster.cluster.v1\x1a\x16muster/v1/search.proto\"k\n" +
+	"\x1dmuster/cluster/v1/query.proto\x12\x11muster.cluster.v1\x1a\x1dmuster/cluster/v1/shard.proto\x1a\x18muster/v1/controls.proto\x1a\x16muster/v1/search.proto\"\x9d\x01\n" +
 	"\x05Query\x12-\n" +
 	"\x05terms\x18\x01 \x03(\v2\x17.muster.cluster.v1.TermR\x05terms\x123\n" +
-	"\aclauses\x18\x02 \x03(\v2\x19.muster.cluster.v1.ClauseR\aclauses\"K\n" +
+	"\aclauses\x18\x02 \x03(\v2\x19.muster.cluster.v1.ClauseR\aclauses\x12\x1a\n" +
+	"\bexcluded\x18\x03 \x03(\rR\bexcluded\x12\x14\n" +
+	"\x05words\x18\x04 \x01(\rR\x05words\"j\n" +
 	"\x04Term\x12/\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x1b.muster.cluster.v1.TermKindR\x04kind\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\tR\x04text\"\x1e\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\x12\x1d\n" +
+	"\n" +
+	"title_only\x18\x03 \x01(\bR\ttitleOnly\"p\n" +
 	"\x06Clause\x12\x14\n" +
-	"\x05terms\x18\x01 \x03(\rR\x05terms\"b\n" +
+	"\x05terms\x18\x01 \x03(\rR\x05terms\x12\x1a\n" +
+	"\bsynonyms\x18\x02 \x03(\rR\bsynonyms\x12\x1a\n" +
+	"\brequired\x18\x03 \x01(\bR\brequired\x12\x18\n" +
+	"\askipped\x18\x04 \x01(\rR\askipped\"\xdf\x01\n" +
+	"\x06Filter\x123\n" +
+	"\x05sites\x18\x01 \x03(\v2\x1d.muster.cluster.v1.SiteFilterR\x05sites\x126\n" +
+	"\x06facets\x18\x02 \x03(\v2\x1e.muster.cluster.v1.FacetFilterR\x06facets\x123\n" +
+	"\aupdated\x18\x03 \x01(\v2\x19.muster.cluster.v1.PeriodR\aupdated\x123\n" +
+	"\acreated\x18\x04 \x01(\v2\x19.muster.cluster.v1.PeriodR\acreated\"W\n" +
+	"\n" +
+	"SiteFilter\x12-\n" +
+	"\x05sites\x18\x01 \x03(\v2\x17.muster.cluster.v1.SiteR\x05sites\x12\x1a\n" +
+	"\bexcluded\x18\x02 \x01(\bR\bexcluded\".\n" +
+	"\x04Site\x12\x12\n" +
+	"\x04host\x18\x01 \x01(\tR\x04host\x12\x12\n" +
+	"\x04path\x18\x02 \x01(\tR\x04path\"s\n" +
+	"\vFacetFilter\x120\n" +
+	"\x04kind\x18\x01 \x01(\x0e2\x1c.muster.cluster.v1.FacetKindR\x04kind\x12\x16\n" +
+	"\x06values\x18\x02 \x03(\tR\x06values\x12\x1a\n" +
+	"\bexcluded\x18\x03 \x01(\bR\bexcluded\"4\n" +
+	"\x06Period\x12\x14\n" +
+	"\x05since\x18\x01 \x01(\x04R\x05since\x12\x14\n" +
+	"\x05until\x18\x02 \x01(\x04R\x05until\"\x81\x01\n" +
 	"\n" +
 	"Statistics\x12\x14\n" +
 	"\x05pages\x18\x01 \x01(\x04R\x05pages\x12\x1f\n" +
 	"\vfield_words\x18\x02 \x03(\x04R\n" +
 	"fieldWords\x12\x1d\n" +
 	"\n" +
-	"term_pages\x18\x03 \x03(\x04R\ttermPages\":\n" +
+	"term_pages\x18\x03 \x03(\x04R\ttermPages\x12\x1d\n" +
+	"\n" +
+	"form_pages\x18\x04 \x03(\x04R\tformPages\":\n" +
 	"\n" +
 	"ShardFault\x12\x14\n" +
 	"\x05shard\x18\x01 \x01(\tR\x05shard\x12\x16\n" +
-	"\x06reason\x18\x02 \x01(\tR\x06reason\"U\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"v\n" +
 	"\fCountRequest\x12\x16\n" +
 	"\x06shards\x18\x01 \x03(\tR\x06shards\x12-\n" +
-	"\x05terms\x18\x02 \x03(\v2\x17.muster.cluster.v1.TermR\x05terms\"\x85\x01\n" +
+	"\x05terms\x18\x02 \x03(\v2\x17.muster.cluster.v1.TermR\x05terms\x12\x1f\n" +
+	"\vcontents_of\x18\x03 \x03(\tR\n" +
+	"contentsOf\"\xbe\x01\n" +
 	"\rCountResponse\x125\n" +
 	"\x06faults\x18\x01 \x03(\v2\x1d.muster.cluster.v1.ShardFaultR\x06faults\x12=\n" +
 	"\n" +
 	"statistics\x18\x02 \x01(\v2\x1d.muster.cluster.v1.StatisticsR\n" +
-	"statistics\"E\n" +
+	"statistics\x127\n" +
+	"\bcontents\x18\x03 \x03(\v2\x1b.muster.cluster.v1.ContentsR\bcontents\"\"\n" +
+	"\bContents\x12\x16\n" +
+	"\x06hashes\x18\x01 \x03(\x06R\x06hashes\"\x87\x01\n" +
 	"\n" +
 	"ShardScope\x12\x14\n" +
-	"\x05shard\x18\x01 \x01(\tR\x05shard\x12!\n" +
-	"\furl_prefixes\x18\x02 \x03(\tR\vurlPrefixes\"\x8e\x02\n" +
+	"\x05shard\x18\x01 \x01(\tR\x05shard\x12\x18\n" +
+	"\afolders\x18\x02 \x03(\tR\afolders\x121\n" +
+	"\ttakedowns\x18\x03 \x03(\v2\x13.muster.v1.TakedownR\ttakedowns\x12\x16\n" +
+	"\x06weight\x18\x04 \x01(\x01R\x06weight\"R\n" +
+	"\aRepeats\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x06R\x02id\x127\n" +
+	"\bcontents\x18\x02 \x01(\v2\x1b.muster.cluster.v1.ContentsR\bcontents\"\xf5\x03\n" +
 	"\vRankRequest\x125\n" +
 	"\x06scopes\x18\x01 \x03(\v2\x1d.muster.cluster.v1.ShardScopeR\x06scopes\x12.\n" +
 	"\x05query\x18\x02 \x01(\v2\x18.muster.cluster.v1.QueryR\x05query\x12\x10\n" +
 	"\x03all\x18\x03 \x01(\bR\x03all\x12=\n" +
 	"\n" +
 	"statistics\x18\x04 \x01(\v2\x1d.muster.cluster.v1.StatisticsR\n" +
-	"statistics\x12\x14\n" +
+	"statistics\x124\n" +
+	"\arepeats\x18\a \x01(\v2\x1a.muster.cluster.v1.RepeatsR\arepeats\x12\x14\n" +
 	"\x05limit\x18\x05 \x01(\rR\x05limit\x12\"\n" +
 	"\n" +
-	"fetch_from\x18\x06 \x01(\rH\x00R\tfetchFrom\x88\x01\x01B\r\n" +
-	"\v_fetch_from\"\xab\x01\n" +
+	"fetch_from\x18\x06 \x01(\rH\x00R\tfetchFrom\x88\x01\x01\x12\x1f\n" +
+	"\vno_snippets\x18\b \x01(\bR\n" +
+	"noSnippets\x121\n" +
+	"\x06filter\x18\t \x01(\v2\x19.muster.cluster.v1.FilterR\x06filter\x12\x10\n" +
+	"\x03now\x18\n" +
+	" \x01(\x04R\x03now\x12\x17\n" +
+	"\aby_date\x18\v \x01(\bR\x06byDate\x12\x16\n" +
+	"\x06facets\x18\f \x01(\bR\x06facets\x12\x18\n" +
+	"\aexplain\x18\r \x01(\bR\aexplainB\r\n" +
+	"\v_fetch_from\"\xac\x02\n" +
 	"\fRankResponse\x125\n" +
 	"\x06faults\x18\x01 \x03(\v2\x1d.muster.cluster.v1.ShardFaultR\x06faults\x12*\n" +
-	"\x04keys\x18\x02 \x03(\v2\x16.muster.cluster.v1.KeyR\x04keys\x12\x14\n" +
-	"\x05total\x18\x03 \x01(\rR\x05total\x12\"\n" +
-	"\x04hits\x18\x04 \x03(\v2\x0e.muster.v1.HitR\x04hits\"W\n" +
+	"\x04keys\x18\x02 \x03(\v2\x16.muster.cluster.v1.KeyR\x04keys\x121\n" +
+	"\x06counts\x18\x03 \x01(\v2\x19.muster.cluster.v1.CountsR\x06counts\x12\"\n" +
+	"\x04hits\x18\x04 \x03(\v2\x0e.muster.v1.HitR\x04hits\x12=\n" +
+	"\n" +
+	"statistics\x18\x05 \x01(\v2\x1d.muster.cluster.v1.StatisticsR\n" +
+	"statistics\x12#\n" +
+	"\rneeds_repeats\x18\x06 \x01(\bR\fneedsRepeats\"\xb3\x01\n" +
+	"\x06Counts\x12\x14\n" +
+	"\x05total\x18\x01 \x01(\rR\x05total\x125\n" +
+	"\x06facets\x18\x02 \x03(\v2\x1d.muster.cluster.v1.FacetCountR\x06facets\x12+\n" +
+	"\x11repeated_contents\x18\x03 \x03(\x06R\x10repeatedContents\x12/\n" +
+	"\x06copies\x18\x04 \x03(\v2\x17.muster.cluster.v1.CopyR\x06copies\"j\n" +
+	"\n" +
+	"FacetCount\x120\n" +
+	"\x04kind\x18\x01 \x01(\x0e2\x1c.muster.cluster.v1.FacetKindR\x04kind\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\x12\x14\n" +
+	"\x05count\x18\x03 \x01(\rR\x05count\"g\n" +
+	"\x04Copy\x12(\n" +
+	"\x03key\x18\x01 \x01(\v2\x16.muster.cluster.v1.KeyR\x03key\x125\n" +
+	"\x06facets\x18\x02 \x03(\v2\x1d.muster.cluster.v1.FacetCountR\x06facets\"\xbf\x01\n" +
 	"\x03Key\x12\x14\n" +
 	"\x05score\x18\x01 \x01(\x01R\x05score\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x14\n" +
 	"\x05shard\x18\x03 \x01(\tR\x05shard\x12\x12\n" +
-	"\x04page\x18\x04 \x01(\rR\x04page\"j\n" +
+	"\x04page\x18\x04 \x01(\rR\x04page\x12\x12\n" +
+	"\x04date\x18\x05 \x01(\x04R\x04date\x12\x18\n" +
+	"\acontent\x18\x06 \x01(\x06R\acontent\x128\n" +
+	"\vexplanation\x18\a \x01(\v2\x16.muster.v1.ExplanationR\vexplanation\"\x8b\x01\n" +
 	"\fFetchRequest\x12.\n" +
 	"\x05query\x18\x01 \x01(\v2\x18.muster.cluster.v1.QueryR\x05query\x12*\n" +
-	"\x04keys\x18\x02 \x03(\v2\x16.muster.cluster.v1.KeyR\x04keys\"j\n" +
+	"\x04keys\x18\x02 \x03(\v2\x16.muster.cluster.v1.KeyR\x04keys\x12\x1f\n" +
+	"\vno_snippets\x18\x03 \x01(\bR\n" +
+	"noSnippets\"j\n" +
 	"\rFetchResponse\x125\n" +
 	"\x06faults\x18\x01 \x03(\v2\x1d.muster.cluster.v1.ShardFaultR\x06faults\x12\"\n" +
-	"\x04hits\x18\x02 \x03(\v2\x0e.muster.v1.HitR\x04hits\"Q\n" +
+	"\x04hits\x18\x02 \x03(\v2\x0e.muster.v1.HitR\x04hits\"^\n" +
+	"\fSpellRequest\x12\x16\n" +
+	"\x06shards\x18\x01 \x03(\tR\x06shards\x126\n" +
+	"\bsuspects\x18\x02 \x03(\v2\x1a.muster.cluster.v1.SuspectR\bsuspects\"3\n" +
+	"\aSuspect\x12\x12\n" +
+	"\x04word\x18\x01 \x01(\tR\x04word\x12\x14\n" +
+	"\x05edits\x18\x02 \x01(\rR\x05edits\"\x85\x01\n" +
+	"\rSpellResponse\x125\n" +
+	"\x06faults\x18\x01 \x03(\v2\x1d.muster.cluster.v1.ShardFaultR\x06faults\x12=\n" +
+	"\n" +
+	"neighbours\x18\x02 \x03(\v2\x1d.muster.cluster.v1.NeighboursR\n" +
+	"neighbours\"\x86\x01\n" +
+	"\n" +
+	"Neighbours\x12>\n" +
+	"\x05pages\x18\x01 \x03(\v2(.muster.cluster.v1.Neighbours.PagesEntryR\x05pages\x1a8\n" +
+	"\n" +
+	"PagesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"v\n" +
+	"\x0fCompleteRequest\x125\n" +
+	"\x06scopes\x18\x01 \x03(\v2\x1d.muster.cluster.v1.ShardScopeR\x06scopes\x12\x16\n" +
+	"\x06prefix\x18\x02 \x01(\tR\x06prefix\x12\x14\n" +
+	"\x05limit\x18\x03 \x01(\rR\x05limit\"\xd1\x01\n" +
+	"\x10CompleteResponse\x125\n" +
+	"\x06faults\x18\x01 \x03(\v2\x1d.muster.cluster.v1.ShardFaultR\x06faults\x12J\n" +
+	"\aweights\x18\x02 \x03(\v20.muster.cluster.v1.CompleteResponse.WeightsEntryR\aweights\x1a:\n" +
+	"\fWeightsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"\x97\x01\n" +
 	"\tPageToken\x12\x16\n" +
 	"\x06search\x18\x01 \x01(\x06R\x06search\x12\x16\n" +
 	"\x06offset\x18\x02 \x01(\rR\x06offset\x12\x14\n" +
-	"\x05index\x18\x03 \x01(\x06R\x05index*O\n" +
+	"\x05index\x18\x03 \x01(\x06R\x05index\x12\x14\n" +
+	"\x05rules\x18\x04 \x01(\x06R\x05rules\x12\x10\n" +
+	"\x03now\x18\x05 \x01(\x04R\x03now\x12\x1c\n" +
+	"\tcorrected\x18\x06 \x01(\bR\tcorrected*e\n" +
 	"\bTermKind\x12\x19\n" +
 	"\x15TERM_KIND_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eTERM_KIND_WORD\x10\x01\x12\x14\n" +
-	"\x10TERM_KIND_PHRASE\x10\x022\xef\x01\n" +
+	"\x10TERM_KIND_PHRASE\x10\x02\x12\x14\n" +
+	"\x10TERM_KIND_PREFIX\x10\x032\x90\x03\n" +
 	"\fQueryService\x12J\n" +
 	"\x05Count\x12\x1f.muster.cluster.v1.CountRequest\x1a .muster.cluster.v1.CountResponse\x12G\n" +
 	"\x04Rank\x12\x1e.muster.cluster.v1.RankRequest\x1a\x1f.muster.cluster.v1.RankResponse\x12J\n" +
-	"\x05Fetch\x12\x1f.muster.cluster.v1.FetchRequest\x1a .muster.cluster.v1.FetchResponseB4Z2github.com/muster-search/muster/internal/clusterpbb\x06proto3"
+	"\x05Fetch\x12\x1f.muster.cluster.v1.FetchRequest\x1a .muster.cluster.v1.FetchResponse\x12J\n" +
+	"\x05Spell\x12\x1f.muster.cluster.v1.SpellRequest\x1a .muster.cluster.v1.SpellResponse\x12S\n" +
+	"\bComplete\x12\".muster.cluster.v1.CompleteRequest\x1a#.muster.cluster.v1.CompleteResponseB4Z2github.com/muster-search/muster/internal/clusterpbb\x06proto3"
 
 var (
 	file_muster_cluster_v1_query_proto_rawDescOnce sync.Once
@@ -983,53 +2217,104 @@ func file_muster_cluster_v1_query_proto_rawDescGZIP() []byte {
 }
 
 var file_muster_cluster_v1_query_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_muster_cluster_v1_query_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_muster_cluster_v1_query_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
 var file_muster_cluster_v1_query_proto_goTypes = []any{
-	(TermKind)(0),         // 0: muster.cluster.v1.TermKind
-	(*Query)(nil),         // 1: muster.cluster.v1.Query
-	(*Term)(nil),          // 2: muster.cluster.v1.Term
-	(*Clause)(nil),        // 3: muster.cluster.v1.Clause
-	(*Statistics)(nil),    // 4: muster.cluster.v1.Statistics
-	(*ShardFault)(nil),    // 5: muster.cluster.v1.ShardFault
-	(*CountRequest)(nil),  // 6: muster.cluster.v1.CountRequest
-	(*CountResponse)(nil), // 7: muster.cluster.v1.CountResponse
-	(*ShardScope)(nil),    // 8: muster.cluster.v1.ShardScope
-	(*RankRequest)(nil),   // 9: muster.cluster.v1.RankRequest
-	(*RankResponse)(nil),  // 10: muster.cluster.v1.RankResponse
-	(*Key)(nil),           // 11: muster.cluster.v1.Key
-	(*FetchRequest)(nil),  // 12: muster.cluster.v1.FetchRequest
-	(*FetchResponse)(nil), // 13: muster.cluster.v1.FetchResponse
-	(*PageToken)(nil),     // 14: muster.cluster.v1.PageToken
-	(*v1.Hit)(nil),        // 15: muster.v1.Hit
+	(TermKind)(0),            // 0: muster.cluster.v1.TermKind
+	(*Query)(nil),            // 1: muster.cluster.v1.Query
+	(*Term)(nil),             // 2: muster.cluster.v1.Term
+	(*Clause)(nil),           // 3: muster.cluster.v1.Clause
+	(*Filter)(nil),           // 4: muster.cluster.v1.Filter
+	(*SiteFilter)(nil),       // 5: muster.cluster.v1.SiteFilter
+	(*Site)(nil),             // 6: muster.cluster.v1.Site
+	(*FacetFilter)(nil),      // 7: muster.cluster.v1.FacetFilter
+	(*Period)(nil),           // 8: muster.cluster.v1.Period
+	(*Statistics)(nil),       // 9: muster.cluster.v1.Statistics
+	(*ShardFault)(nil),       // 10: muster.cluster.v1.ShardFault
+	(*CountRequest)(nil),     // 11: muster.cluster.v1.CountRequest
+	(*CountResponse)(nil),    // 12: muster.cluster.v1.CountResponse
+	(*Contents)(nil),         // 13: muster.cluster.v1.Contents
+	(*ShardScope)(nil),       // 14: muster.cluster.v1.ShardScope
+	(*Repeats)(nil),          // 15: muster.cluster.v1.Repeats
+	(*RankRequest)(nil),      // 16: muster.cluster.v1.RankRequest
+	(*RankResponse)(nil),     // 17: muster.cluster.v1.RankResponse
+	(*Counts)(nil),           // 18: muster.cluster.v1.Counts
+	(*FacetCount)(nil),       // 19: muster.cluster.v1.FacetCount
+	(*Copy)(nil),             // 20: muster.cluster.v1.Copy
+	(*Key)(nil),              // 21: muster.cluster.v1.Key
+	(*FetchRequest)(nil),     // 22: muster.cluster.v1.FetchRequest
+	(*FetchResponse)(nil),    // 23: muster.cluster.v1.FetchResponse
+	(*SpellRequest)(nil),     // 24: muster.cluster.v1.SpellRequest
+	(*Suspect)(nil),          // 25: muster.cluster.v1.Suspect
+	(*SpellResponse)(nil),    // 26: muster.cluster.v1.SpellResponse
+	(*Neighbours)(nil),       // 27: muster.cluster.v1.Neighbours
+	(*CompleteRequest)(nil),  // 28: muster.cluster.v1.CompleteRequest
+	(*CompleteResponse)(nil), // 29: muster.cluster.v1.CompleteResponse
+	(*PageToken)(nil),        // 30: muster.cluster.v1.PageToken
+	nil,                      // 31: muster.cluster.v1.Neighbours.PagesEntry
+	nil,                      // 32: muster.cluster.v1.CompleteResponse.WeightsEntry
+	(FacetKind)(0),           // 33: muster.cluster.v1.FacetKind
+	(*v1.Takedown)(nil),      // 34: muster.v1.Takedown
+	(*v1.Hit)(nil),           // 35: muster.v1.Hit
+	(*v1.Explanation)(nil),   // 36: muster.v1.Explanation
 }
 var file_muster_cluster_v1_query_proto_depIdxs = []int32{
 	2,  // 0: muster.cluster.v1.Query.terms:type_name -> muster.cluster.v1.Term
 	3,  // 1: muster.cluster.v1.Query.clauses:type_name -> muster.cluster.v1.Clause
 	0,  // 2: muster.cluster.v1.Term.kind:type_name -> muster.cluster.v1.TermKind
-	2,  // 3: muster.cluster.v1.CountRequest.terms:type_name -> muster.cluster.v1.Term
-	5,  // 4: muster.cluster.v1.CountResponse.faults:type_name -> muster.cluster.v1.ShardFault
-	4,  // 5: muster.cluster.v1.CountResponse.statistics:type_name -> muster.cluster.v1.Statistics
-	8,  // 6: muster.cluster.v1.RankRequest.scopes:type_name -> muster.cluster.v1.ShardScope
-	1,  // 7: muster.cluster.v1.RankRequest.query:type_name -> muster.cluster.v1.Query
-	4,  // 8: muster.cluster.v1.RankRequest.statistics:type_name -> muster.cluster.v1.Statistics
-	5,  // 9: muster.cluster.v1.RankResponse.faults:type_name -> muster.cluster.v1.ShardFault
-	11, // 10: muster.cluster.v1.RankResponse.keys:type_name -> muster.cluster.v1.Key
-	15, // 11: muster.cluster.v1.RankResponse.hits:type_name -> muster.v1.Hit
-	1,  // 12: muster.cluster.v1.FetchRequest.query:type_name -> muster.cluster.v1.Query
-	11, // 13: muster.cluster.v1.FetchRequest.keys:type_name -> muster.cluster.v1.Key
-	5,  // 14: muster.cluster.v1.FetchResponse.faults:type_name -> muster.cluster.v1.ShardFault
-	15, // 15: muster.cluster.v1.FetchResponse.hits:type_name -> muster.v1.Hit
-	6,  // 16: muster.cluster.v1.QueryService.Count:input_type -> muster.cluster.v1.CountRequest
-	9,  // 17: muster.cluster.v1.QueryService.Rank:input_type -> muster.cluster.v1.RankRequest
-	12, // 18: muster.cluster.v1.QueryService.Fetch:input_type -> muster.cluster.v1.FetchRequest
-	7,  // 19: muster.cluster.v1.QueryService.Count:output_type -> muster.cluster.v1.CountResponse
-	10, // 20: muster.cluster.v1.QueryService.Rank:output_type -> muster.cluster.v1.RankResponse
-	13, // 21: muster.cluster.v1.QueryService.Fetch:output_type -> muster.cluster.v1.FetchResponse
-	19, // [19:22] is the sub-list for method output_type
-	16, // [16:19] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	5,  // 3: muster.cluster.v1.Filter.sites:type_name -> muster.cluster.v1.SiteFilter
+	7,  // 4: muster.cluster.v1.Filter.facets:type_name -> muster.cluster.v1.FacetFilter
+	8,  // 5: muster.cluster.v1.Filter.updated:type_name -> muster.cluster.v1.Period
+	8,  // 6: muster.cluster.v1.Filter.created:type_name -> muster.cluster.v1.Period
+	6,  // 7: muster.cluster.v1.SiteFilter.sites:type_name -> muster.cluster.v1.Site
+	33, // 8: muster.cluster.v1.FacetFilter.kind:type_name -> muster.cluster.v1.FacetKind
+	2,  // 9: muster.cluster.v1.CountRequest.terms:type_name -> muster.cluster.v1.Term
+	10, // 10: muster.cluster.v1.CountResponse.faults:type_name -> muster.cluster.v1.ShardFault
+	9,  // 11: muster.cluster.v1.CountResponse.statistics:type_name -> muster.cluster.v1.Statistics
+	13, // 12: muster.cluster.v1.CountResponse.contents:type_name -> muster.cluster.v1.Contents
+	34, // 13: muster.cluster.v1.ShardScope.takedowns:type_name -> muster.v1.Takedown
+	13, // 14: muster.cluster.v1.Repeats.contents:type_name -> muster.cluster.v1.Contents
+	14, // 15: muster.cluster.v1.RankRequest.scopes:type_name -> muster.cluster.v1.ShardScope
+	1,  // 16: muster.cluster.v1.RankRequest.query:type_name -> muster.cluster.v1.Query
+	9,  // 17: muster.cluster.v1.RankRequest.statistics:type_name -> muster.cluster.v1.Statistics
+	15, // 18: muster.cluster.v1.RankRequest.repeats:type_name -> muster.cluster.v1.Repeats
+	4,  // 19: muster.cluster.v1.RankRequest.filter:type_name -> muster.cluster.v1.Filter
+	10, // 20: muster.cluster.v1.RankResponse.faults:type_name -> muster.cluster.v1.ShardFault
+	21, // 21: muster.cluster.v1.RankResponse.keys:type_name -> muster.cluster.v1.Key
+	18, // 22: muster.cluster.v1.RankResponse.counts:type_name -> muster.cluster.v1.Counts
+	35, // 23: muster.cluster.v1.RankResponse.hits:type_name -> muster.v1.Hit
+	9,  // 24: muster.cluster.v1.RankResponse.statistics:type_name -> muster.cluster.v1.Statistics
+	19, // 25: muster.cluster.v1.Counts.facets:type_name -> muster.cluster.v1.FacetCount
+	20, // 26: muster.cluster.v1.Counts.copies:type_name -> muster.cluster.v1.Copy
+	33, // 27: muster.cluster.v1.FacetCount.kind:type_name -> muster.cluster.v1.FacetKind
+	21, // 28: muster.cluster.v1.Copy.key:type_name -> muster.cluster.v1.Key
+	19, // 29: muster.cluster.v1.Copy.facets:type_name -> muster.cluster.v1.FacetCount
+	36, // 30: muster.cluster.v1.Key.explanation:type_name -> muster.v1.Explanation
+	1,  // 31: muster.cluster.v1.FetchRequest.query:type_name -> muster.cluster.v1.Query
+	21, // 32: muster.cluster.v1.FetchRequest.keys:type_name -> muster.cluster.v1.Key
+	10, // 33: muster.cluster.v1.FetchResponse.faults:type_name -> muster.cluster.v1.ShardFault
+	35, // 34: muster.cluster.v1.FetchResponse.hits:type_name -> muster.v1.Hit
+	25, // 35: muster.cluster.v1.SpellRequest.suspects:type_name -> muster.cluster.v1.Suspect
+	10, // 36: muster.cluster.v1.SpellResponse.faults:type_name -> muster.cluster.v1.ShardFault
+	27, // 37: muster.cluster.v1.SpellResponse.neighbours:type_name -> muster.cluster.v1.Neighbours
+	31, // 38: muster.cluster.v1.Neighbours.pages:type_name -> muster.cluster.v1.Neighbours.PagesEntry
+	14, // 39: muster.cluster.v1.CompleteRequest.scopes:type_name -> muster.cluster.v1.ShardScope
+	10, // 40: muster.cluster.v1.CompleteResponse.faults:type_name -> muster.cluster.v1.ShardFault
+	32, // 41: muster.cluster.v1.CompleteResponse.weights:type_name -> muster.cluster.v1.CompleteResponse.WeightsEntry
+	11, // 42: muster.cluster.v1.QueryService.Count:input_type -> muster.cluster.v1.CountRequest
+	16, // 43: muster.cluster.v1.QueryService.Rank:input_type -> muster.cluster.v1.RankRequest
+	22, // 44: muster.cluster.v1.QueryService.Fetch:input_type -> muster.cluster.v1.FetchRequest
+	24, // 45: muster.cluster.v1.QueryService.Spell:input_type -> muster.cluster.v1.SpellRequest
+	28, // 46: muster.cluster.v1.QueryService.Complete:input_type -> muster.cluster.v1.CompleteRequest
+	12, // 47: muster.cluster.v1.QueryService.Count:output_type -> muster.cluster.v1.CountResponse
+	17, // 48: muster.cluster.v1.QueryService.Rank:output_type -> muster.cluster.v1.RankResponse
+	23, // 49: muster.cluster.v1.QueryService.Fetch:output_type -> muster.cluster.v1.FetchResponse
+	26, // 50: muster.cluster.v1.QueryService.Spell:output_type -> muster.cluster.v1.SpellResponse
+	29, // 51: muster.cluster.v1.QueryService.Complete:output_type -> muster.cluster.v1.CompleteResponse
+	47, // [47:52] is the sub-list for method output_type
+	42, // [42:47] is the sub-list for method input_type
+	42, // [42:42] is the sub-list for extension type_name
+	42, // [42:42] is the sub-list for extension extendee
+	0,  // [0:42] is the sub-list for field type_name
 }
 
 func init() { file_muster_cluster_v1_query_proto_init() }
@@ -1037,14 +2322,15 @@ func file_muster_cluster_v1_query_proto_init() {
 	if File_muster_cluster_v1_query_proto != nil {
 		return
 	}
-	file_muster_cluster_v1_query_proto_msgTypes[8].OneofWrappers = []any{}
+	file_muster_cluster_v1_shard_proto_init()
+	file_muster_cluster_v1_query_proto_msgTypes[15].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_muster_cluster_v1_query_proto_rawDesc), len(file_muster_cluster_v1_query_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   14,
+			NumMessages:   32,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,9 +19,11 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	QueryService_Count_FullMethodName = "/muster.cluster.v1.QueryService/Count"
-	QueryService_Rank_FullMethodName  = "/muster.cluster.v1.QueryService/Rank"
-	QueryService_Fetch_FullMethodName = "/muster.cluster.v1.QueryService/Fetch"
+	QueryService_Count_FullMethodName    = "/muster.cluster.v1.QueryService/Count"
+	QueryService_Rank_FullMethodName     = "/muster.cluster.v1.QueryService/Rank"
+	QueryService_Fetch_FullMethodName    = "/muster.cluster.v1.QueryService/Fetch"
+	QueryService_Spell_FullMethodName    = "/muster.cluster.v1.QueryService/Spell"
+	QueryService_Complete_FullMethodName = "/muster.cluster.v1.QueryService/Complete"
 )
 
 // QueryServiceClient is the client API for QueryService service.
@@ -37,6 +39,10 @@ type QueryServiceClient interface {
 	Rank(ctx context.Context, in *RankRequest, opts ...grpc.CallOption) (*RankResponse, error)
 	// Fetch gives the titles and snippets of pages that Rank returned.
 	Fetch(ctx context.Context, in *FetchRequest, opts ...grpc.CallOption) (*FetchResponse, error)
+	// Spell gives every word of the shards that is within a few edits of a given one.
+	Spell(ctx context.Context, in *SpellRequest, opts ...grpc.CallOption) (*SpellResponse, error)
+	// Complete gives every phrase of the shards that starts in a given way.
+	Complete(ctx context.Context, in *CompleteRequest, opts ...grpc.CallOption) (*CompleteResponse, error)
 }
 
 type queryServiceClient struct {
@@ -77,6 +83,26 @@ func (c *queryServiceClient) Fetch(ctx context.Context, in *FetchRequest, opts .
 	return out, nil
 }
 
+func (c *queryServiceClient) Spell(ctx context.Context, in *SpellRequest, opts ...grpc.CallOption) (*SpellResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SpellResponse)
+	err := c.cc.Invoke(ctx, QueryService_Spell_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *queryServiceClient) Complete(ctx context.Context, in *CompleteRequest, opts ...grpc.CallOption) (*CompleteResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CompleteResponse)
+	err := c.cc.Invoke(ctx, QueryService_Complete_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // QueryServiceServer is the server API for QueryService service.
 // All implementations must embed UnimplementedQueryServiceServer
 // for forward compatibility.
@@ -90,6 +116,10 @@ type QueryServiceServer interface {
 	Rank(context.Context, *RankRequest) (*RankResponse, error)
 	// Fetch gives the titles and snippets of pages that Rank returned.
 	Fetch(context.Context, *FetchRequest) (*FetchResponse, error)
+	// Spell gives every word of the shards that is within a few edits of a given one.
+	Spell(context.Context, *SpellRequest) (*SpellResponse, error)
+	// Complete gives every phrase of the shards that starts in a given way.
+	Complete(context.Context, *CompleteRequest) (*CompleteResponse, error)
 	mustEmbedUnimplementedQueryServiceServer()
 }
 
@@ -108,6 +138,12 @@ func (UnimplementedQueryServiceServer) Rank(context.Context, *RankRequest) (*Ran
 }
 func (UnimplementedQueryServiceServer) Fetch(context.Context, *FetchRequest) (*FetchResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Fetch not implemented")
+}
+func (UnimplementedQueryServiceServer) Spell(context.Context, *SpellRequest) (*SpellResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Spell not implemented")
+}
+func (UnimplementedQueryServiceServer) Complete(context.Context, *CompleteRequest) (*CompleteResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Complete not implemented")
 }
 func (UnimplementedQueryServiceServer) mustEmbedUnimplementedQueryServiceServer() {}
 func (UnimplementedQueryServiceServer) testEmbeddedByValue()                      {}
@@ -184,6 +220,42 @@ func _QueryService_Fetch_Handler(srv interface{}, ctx context.Context, dec func(
 	return interceptor(ctx, in, info, handler)
 }
 
+func _QueryService_Spell_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SpellRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(QueryServiceServer).Spell(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: QueryService_Spell_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(QueryServiceServer).Spell(ctx, req.(*SpellRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _QueryService_Complete_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CompleteRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(QueryServiceServer).Complete(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: QueryService_Complete_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(QueryServiceServer).Complete(ctx, req.(*CompleteRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // QueryService_ServiceDesc is the grpc.ServiceDesc for QueryService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -202,6 +274,14 @@ var QueryService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Fetch",
 			Handler:    _QueryService_Fetch_Handler,
+		},
+		{
+			MethodName: "Spell",
+			Handler:    _QueryService_Spell_Handler,
+		},
+		{
+			MethodName: "Complete",
+			Handler:    _QueryService_Complete_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

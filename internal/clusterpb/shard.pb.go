@@ -22,6 +22,84 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// FacetKind is a way to group pages. Its name, in lower case and without the prefix, is the public one.
+type FacetKind int32
+
+const (
+	FacetKind_FACET_KIND_UNSPECIFIED  FacetKind = 0
+	FacetKind_FACET_KIND_DOMAIN       FacetKind = 1
+	FacetKind_FACET_KIND_FILE_TYPE    FacetKind = 2
+	FacetKind_FACET_KIND_LANGUAGE     FacetKind = 3
+	FacetKind_FACET_KIND_TAGS         FacetKind = 4
+	FacetKind_FACET_KIND_AUDIENCE     FacetKind = 5
+	FacetKind_FACET_KIND_CONTENT_TYPE FacetKind = 6
+	FacetKind_FACET_KIND_CUSTOM1      FacetKind = 7
+	FacetKind_FACET_KIND_CUSTOM2      FacetKind = 8
+	FacetKind_FACET_KIND_CUSTOM3      FacetKind = 9
+	// The values of these two follow from the dates, and are not stored.
+	FacetKind_FACET_KIND_UPDATED FacetKind = 10
+	FacetKind_FACET_KIND_CREATED FacetKind = 11
+)
+
+// Enum value maps for FacetKind.
+var (
+	FacetKind_name = map[int32]string{
+		0:  "FACET_KIND_UNSPECIFIED",
+		1:  "FACET_KIND_DOMAIN",
+		2:  "FACET_KIND_FILE_TYPE",
+		3:  "FACET_KIND_LANGUAGE",
+		4:  "FACET_KIND_TAGS",
+		5:  "FACET_KIND_AUDIENCE",
+		6:  "FACET_KIND_CONTENT_TYPE",
+		7:  "FACET_KIND_CUSTOM1",
+		8:  "FACET_KIND_CUSTOM2",
+		9:  "FACET_KIND_CUSTOM3",
+		10: "FACET_KIND_UPDATED",
+		11: "FACET_KIND_CREATED",
+	}
+	FacetKind_value = map[string]int32{
+		"FACET_KIND_UNSPECIFIED":  0,
+		"FACET_KIND_DOMAIN":       1,
+		"FACET_KIND_FILE_TYPE":    2,
+		"FACET_KIND_LANGUAGE":     3,
+		"FACET_KIND_TAGS":         4,
+		"FACET_KIND_AUDIENCE":     5,
+		"FACET_KIND_CONTENT_TYPE": 6,
+		"FACET_KIND_CUSTOM1":      7,
+		"FACET_KIND_CUSTOM2":      8,
+		"FACET_KIND_CUSTOM3":      9,
+		"FACET_KIND_UPDATED":      10,
+		"FACET_KIND_CREATED":      11,
+	}
+)
+
+func (x FacetKind) Enum() *FacetKind {
+	p := new(FacetKind)
+	*p = x
+	return p
+}
+
+func (x FacetKind) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (FacetKind) Descriptor() protoreflect.EnumDescriptor {
+	return file_muster_cluster_v1_shard_proto_enumTypes[0].Descriptor()
+}
+
+func (FacetKind) Type() protoreflect.EnumType {
+	return &file_muster_cluster_v1_shard_proto_enumTypes[0]
+}
+
+func (x FacetKind) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use FacetKind.Descriptor instead.
+func (FacetKind) EnumDescriptor() ([]byte, []int) {
+	return file_muster_cluster_v1_shard_proto_rawDescGZIP(), []int{0}
+}
+
 // ShardSummary is what a reader needs before its first query.
 type ShardSummary struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -31,7 +109,11 @@ type ShardSummary struct {
 	// The stemmers that any page uses.
 	Stemmers []uint32 `protobuf:"varint,3,rep,packed,name=stemmers,proto3" json:"stemmers,omitempty"`
 	// The first key of each block of the lexicon.
-	LexiconKeys   [][]byte `protobuf:"bytes,4,rep,name=lexicon_keys,json=lexiconKeys,proto3" json:"lexicon_keys,omitempty"`
+	LexiconKeys [][]byte `protobuf:"bytes,4,rep,name=lexicon_keys,json=lexiconKeys,proto3" json:"lexicon_keys,omitempty"`
+	// The first key of each block of phrases.
+	PhraseKeys []string `protobuf:"bytes,5,rep,name=phrase_keys,json=phraseKeys,proto3" json:"phrase_keys,omitempty"`
+	// The domains that the pages are in.
+	Domains       []string `protobuf:"bytes,6,rep,name=domains,proto3" json:"domains,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -90,6 +172,20 @@ func (x *ShardSummary) GetStemmers() []uint32 {
 func (x *ShardSummary) GetLexiconKeys() [][]byte {
 	if x != nil {
 		return x.LexiconKeys
+	}
+	return nil
+}
+
+func (x *ShardSummary) GetPhraseKeys() []string {
+	if x != nil {
+		return x.PhraseKeys
+	}
+	return nil
+}
+
+func (x *ShardSummary) GetDomains() []string {
+	if x != nil {
+		return x.Domains
 	}
 	return nil
 }
@@ -176,24 +272,244 @@ func (x *PageRecord) GetCodes() []uint32 {
 	return nil
 }
 
+// ShardFacets is what filters and facets need to know of every page.
+type ShardFacets struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Each distinct value, numbered by its place in these two.
+	Kinds []FacetKind `protobuf:"varint,1,rep,packed,name=kinds,proto3,enum=muster.cluster.v1.FacetKind" json:"kinds,omitempty"`
+	Texts []string    `protobuf:"bytes,2,rep,name=texts,proto3" json:"texts,omitempty"`
+	// How many values each page has.
+	PageSizes []uint32 `protobuf:"varint,3,rep,packed,name=page_sizes,json=pageSizes,proto3" json:"page_sizes,omitempty"`
+	// The numbers of those values, one page after another.
+	PageValues []uint32 `protobuf:"varint,4,rep,packed,name=page_values,json=pageValues,proto3" json:"page_values,omitempty"`
+	// When each page was created, in seconds since the start of the year 1; 0 if that is unknown.
+	Created       []uint64 `protobuf:"varint,5,rep,packed,name=created,proto3" json:"created,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ShardFacets) Reset() {
+	*x = ShardFacets{}
+	mi := &file_muster_cluster_v1_shard_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ShardFacets) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ShardFacets) ProtoMessage() {}
+
+func (x *ShardFacets) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_cluster_v1_shard_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ShardFacets.ProtoReflect.Descriptor instead.
+func (*ShardFacets) Descriptor() ([]byte, []int) {
+	return file_muster_cluster_v1_shard_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *ShardFacets) GetKinds() []FacetKind {
+	if x != nil {
+		return x.Kinds
+	}
+	return nil
+}
+
+func (x *ShardFacets) GetTexts() []string {
+	if x != nil {
+		return x.Texts
+	}
+	return nil
+}
+
+func (x *ShardFacets) GetPageSizes() []uint32 {
+	if x != nil {
+		return x.PageSizes
+	}
+	return nil
+}
+
+func (x *ShardFacets) GetPageValues() []uint32 {
+	if x != nil {
+		return x.PageValues
+	}
+	return nil
+}
+
+func (x *ShardFacets) GetCreated() []uint64 {
+	if x != nil {
+		return x.Created
+	}
+	return nil
+}
+
+// PhraseBlock is a run of the phrases that type-ahead offers, in the order of their keys.
+type PhraseBlock struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Phrases       []*Phrase              `protobuf:"bytes,1,rep,name=phrases,proto3" json:"phrases,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PhraseBlock) Reset() {
+	*x = PhraseBlock{}
+	mi := &file_muster_cluster_v1_shard_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PhraseBlock) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PhraseBlock) ProtoMessage() {}
+
+func (x *PhraseBlock) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_cluster_v1_shard_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PhraseBlock.ProtoReflect.Descriptor instead.
+func (*PhraseBlock) Descriptor() ([]byte, []int) {
+	return file_muster_cluster_v1_shard_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *PhraseBlock) GetPhrases() []*Phrase {
+	if x != nil {
+		return x.Phrases
+	}
+	return nil
+}
+
+type Phrase struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its folded words, with a space between.
+	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	// What is shown, where that is not the key.
+	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	// For each page that has it: four times its distance from the page before, plus its weight there.
+	Pages         []uint32 `protobuf:"varint,3,rep,packed,name=pages,proto3" json:"pages,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Phrase) Reset() {
+	*x = Phrase{}
+	mi := &file_muster_cluster_v1_shard_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Phrase) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Phrase) ProtoMessage() {}
+
+func (x *Phrase) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_cluster_v1_shard_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Phrase.ProtoReflect.Descriptor instead.
+func (*Phrase) Descriptor() ([]byte, []int) {
+	return file_muster_cluster_v1_shard_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Phrase) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *Phrase) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Phrase) GetPages() []uint32 {
+	if x != nil {
+		return x.Pages
+	}
+	return nil
+}
+
 var File_muster_cluster_v1_shard_proto protoreflect.FileDescriptor
 
 const file_muster_cluster_v1_shard_proto_rawDesc = "" +
 	"\n" +
-	"\x1dmuster/cluster/v1/shard.proto\x12\x11muster.cluster.v1\x1a\x14muster/v1/page.proto\"\x84\x01\n" +
+	"\x1dmuster/cluster/v1/shard.proto\x12\x11muster.cluster.v1\x1a\x14muster/v1/page.proto\"\xbf\x01\n" +
 	"\fShardSummary\x12\x14\n" +
 	"\x05pages\x18\x01 \x01(\rR\x05pages\x12\x1f\n" +
 	"\vfield_words\x18\x02 \x03(\x04R\n" +
 	"fieldWords\x12\x1a\n" +
 	"\bstemmers\x18\x03 \x03(\rR\bstemmers\x12!\n" +
-	"\flexicon_keys\x18\x04 \x03(\fR\vlexiconKeys\"\xad\x01\n" +
+	"\flexicon_keys\x18\x04 \x03(\fR\vlexiconKeys\x12\x1f\n" +
+	"\vphrase_keys\x18\x05 \x03(\tR\n" +
+	"phraseKeys\x12\x18\n" +
+	"\adomains\x18\x06 \x03(\tR\adomains\"\xad\x01\n" +
 	"\n" +
 	"PageRecord\x12#\n" +
 	"\x04page\x18\x01 \x01(\v2\x0f.muster.v1.PageR\x04page\x12\x1a\n" +
 	"\bchecksum\x18\x02 \x01(\x06R\bchecksum\x12#\n" +
 	"\rfirst_passage\x18\x03 \x01(\rR\ffirstPassage\x12#\n" +
 	"\rpassage_words\x18\x04 \x03(\rR\fpassageWords\x12\x14\n" +
-	"\x05codes\x18\x05 \x03(\rR\x05codesB4Z2github.com/muster-search/muster/internal/clusterpbb\x06proto3"
+	"\x05codes\x18\x05 \x03(\rR\x05codes\"\xb1\x01\n" +
+	"\vShardFacets\x122\n" +
+	"\x05kinds\x18\x01 \x03(\x0e2\x1c.muster.cluster.v1.FacetKindR\x05kinds\x12\x14\n" +
+	"\x05texts\x18\x02 \x03(\tR\x05texts\x12\x1d\n" +
+	"\n" +
+	"page_sizes\x18\x03 \x03(\rR\tpageSizes\x12\x1f\n" +
+	"\vpage_values\x18\x04 \x03(\rR\n" +
+	"pageValues\x12\x18\n" +
+	"\acreated\x18\x05 \x03(\x04R\acreated\"B\n" +
+	"\vPhraseBlock\x123\n" +
+	"\aphrases\x18\x01 \x03(\v2\x19.muster.cluster.v1.PhraseR\aphrases\"D\n" +
+	"\x06Phrase\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\x12\x14\n" +
+	"\x05pages\x18\x03 \x03(\rR\x05pages*\xb4\x02\n" +
+	"\tFacetKind\x12\x1a\n" +
+	"\x16FACET_KIND_UNSPECIFIED\x10\x00\x12\x15\n" +
+	"\x11FACET_KIND_DOMAIN\x10\x01\x12\x18\n" +
+	"\x14FACET_KIND_FILE_TYPE\x10\x02\x12\x17\n" +
+	"\x13FACET_KIND_LANGUAGE\x10\x03\x12\x13\n" +
+	"\x0fFACET_KIND_TAGS\x10\x04\x12\x17\n" +
+	"\x13FACET_KIND_AUDIENCE\x10\x05\x12\x1b\n" +
+	"\x17FACET_KIND_CONTENT_TYPE\x10\x06\x12\x16\n" +
+	"\x12FACET_KIND_CUSTOM1\x10\a\x12\x16\n" +
+	"\x12FACET_KIND_CUSTOM2\x10\b\x12\x16\n" +
+	"\x12FACET_KIND_CUSTOM3\x10\t\x12\x16\n" +
+	"\x12FACET_KIND_UPDATED\x10\n" +
+	"\x12\x16\n" +
+	"\x12FACET_KIND_CREATED\x10\vB4Z2github.com/muster-search/muster/internal/clusterpbb\x06proto3"
 
 var (
 	file_muster_cluster_v1_shard_proto_rawDescOnce sync.Once
@@ -207,19 +523,26 @@ func file_muster_cluster_v1_shard_proto_rawDescGZIP() []byte {
 	return file_muster_cluster_v1_shard_proto_rawDescData
 }
 
-var file_muster_cluster_v1_shard_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_muster_cluster_v1_shard_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_muster_cluster_v1_shard_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_muster_cluster_v1_shard_proto_goTypes = []any{
-	(*ShardSummary)(nil), // 0: muster.cluster.v1.ShardSummary
-	(*PageRecord)(nil),   // 1: muster.cluster.v1.PageRecord
-	(*v1.Page)(nil),      // 2: muster.v1.Page
+	(FacetKind)(0),       // 0: muster.cluster.v1.FacetKind
+	(*ShardSummary)(nil), // 1: muster.cluster.v1.ShardSummary
+	(*PageRecord)(nil),   // 2: muster.cluster.v1.PageRecord
+	(*ShardFacets)(nil),  // 3: muster.cluster.v1.ShardFacets
+	(*PhraseBlock)(nil),  // 4: muster.cluster.v1.PhraseBlock
+	(*Phrase)(nil),       // 5: muster.cluster.v1.Phrase
+	(*v1.Page)(nil),      // 6: muster.v1.Page
 }
 var file_muster_cluster_v1_shard_proto_depIdxs = []int32{
-	2, // 0: muster.cluster.v1.PageRecord.page:type_name -> muster.v1.Page
-	1, // [1:1] is the sub-list for method output_type
-	1, // [1:1] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	6, // 0: muster.cluster.v1.PageRecord.page:type_name -> muster.v1.Page
+	0, // 1: muster.cluster.v1.ShardFacets.kinds:type_name -> muster.cluster.v1.FacetKind
+	5, // 2: muster.cluster.v1.PhraseBlock.phrases:type_name -> muster.cluster.v1.Phrase
+	3, // [3:3] is the sub-list for method output_type
+	3, // [3:3] is the sub-list for method input_type
+	3, // [3:3] is the sub-list for extension type_name
+	3, // [3:3] is the sub-list for extension extendee
+	0, // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_muster_cluster_v1_shard_proto_init() }
@@ -232,13 +555,14 @@ func file_muster_cluster_v1_shard_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_muster_cluster_v1_shard_proto_rawDesc), len(file_muster_cluster_v1_shard_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   2,
+			NumEnums:      1,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
 		GoTypes:           file_muster_cluster_v1_shard_proto_goTypes,
 		DependencyIndexes: file_muster_cluster_v1_shard_proto_depIdxs,
+		EnumInfos:         file_muster_cluster_v1_shard_proto_enumTypes,
 		MessageInfos:      file_muster_cluster_v1_shard_proto_msgTypes,
 	}.Build()
 	File_muster_cluster_v1_shard_proto = out.File

@@ -3,11 +3,13 @@ package query
 import (
 	"slices"
 	"strings"
-
-	"golang.org/x/text/unicode/norm"
+	"unicode/utf8"
 
 	"github.com/muster-search/muster/internal/analysis"
 )
+
+// leastPrefix is the fewest letters that a star extends. Fewer would match a good part of all words.
+const leastPrefix = 3
 
 type unitKind uint8
 
@@ -18,15 +20,24 @@ const (
 	codeUnit
 	// exactUnit is words to be found as they are, side by side.
 	exactUnit
+	// prefixUnit is the start of a word.
+	prefixUnit
 )
 
 // unit is the words that become one clause.
 type unit struct {
 	kind  unitKind
 	words []string
-	stop  bool
+	// typed is a word as the visitor wrote it, and start its place in the query.
+	typed string
+	start int
+	// pair marks two characters of a script without spaces.
+	pair bool
 	// continues marks a unit that a visitor would not count as another word.
 	continues bool
+	// or marks a unit that may stand in for the one before.
+	or                  bool
+	stop, quoted, title bool
 }
 
 // token is a word with its place in the text.
@@ -36,31 +47,29 @@ type token struct {
 	unspaced   bool
 }
 
-var straightQuotes = strings.NewReplacer("“", `"`, "”", `"`, "„", `"`, "‟", `"`, "«", `"`, "»", `"`, "＂", `"`)
-
-// split divides a query into units. A quote that is never closed is ignored.
-func split(text string) []unit {
-	text = straightQuotes.Replace(norm.NFC.String(text))
-	shouting := text == strings.ToUpper(text)
+// unitsOf divides a piece of a query into units.
+func unitsOf(p piece) []unit {
+	tokens, codes := tokenize(p.text)
+	if len(tokens) == 0 {
+		return nil
+	}
+	if p.quoted {
+		return []unit{{kind: exactUnit, words: wordsOf(tokens), quoted: true, title: p.title}}
+	}
 	var units []unit
-	stretches := strings.Split(text, `"`)
-	for i, stretch := range stretches {
-		tokens, codes := tokenize(stretch)
-		if quoted := i%2 == 1 && i < len(stretches)-1; quoted {
-			if len(tokens) > 0 {
-				units = append(units, unit{kind: exactUnit, words: wordsOf(tokens)})
+	for at := 0; at < len(tokens); {
+		var taken int
+		units, taken = appendUnits(units, p.text, tokens, at, codes)
+		if last, t := &units[len(units)-1], tokens[at]; last.kind == wordUnit {
+			last.typed, last.start = p.text[t.start:t.end], p.start+t.start
+			if strings.TrimRight(p.text[t.end:], ")") == "*" && utf8.RuneCountInString(t.word) >= leastPrefix {
+				last.kind = prefixUnit
 			}
-			continue
 		}
-		for at := 0; at < len(tokens); {
-			var taken int
-			units, taken = appendUnits(units, stretch, tokens, at, codes)
-			if last := &units[len(units)-1]; last.kind == wordUnit {
-				t := tokens[at]
-				last.stop = isStopWord(t.word, stretch[t.start:t.end], at > 0, at == len(tokens)-1, shouting)
-			}
-			at += taken
-		}
+		at += taken
+	}
+	for i := range units {
+		units[i].title = p.title
 	}
 	return units
 }
@@ -98,7 +107,7 @@ func appendUnits(units []unit, text string, tokens []token, at int, codes []anal
 	// Where a script has no spaces, each two characters side by side stand in for a word.
 	if n := runOf(func(a, b token) bool { return a.unspaced && b.unspaced && a.end == b.start }); n > 1 {
 		for i := range n - 1 {
-			units = append(units, unit{kind: exactUnit, words: wordsOf(rest[i : i+2]), continues: i%2 == 1})
+			units = append(units, unit{kind: exactUnit, words: wordsOf(rest[i : i+2]), pair: true, continues: i%2 == 1})
 		}
 		return units, n
 	}

@@ -1,14 +1,33 @@
 package query
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/muster-search/muster/internal/analysis"
 )
+
+// markStopWords marks the words to leave out, unless that would leave nothing.
+func markStopWords(units []unit, text string) {
+	shouting := text == strings.ToUpper(text)
+	for i := range units {
+		u, last := &units[i], i == len(units)-1
+		if u.kind == wordUnit && u.plain() && !u.or && (last || !units[i+1].or) {
+			u.stop = isStopWord(u.words[0], u.typed, i > 0, last, shouting)
+		}
+	}
+	if !slices.ContainsFunc(units, func(u unit) bool { return !u.stop }) {
+		for i := range units {
+			units[i].stop = false
+		}
+	}
+}
 
 // isStopWord reports whether a word only holds a question together. It is given the word as typed,
 // whether others come before it, whether it is the last, and whether the whole query is in capitals.
 func isStopWord(word, typed string, follows, last, shouting bool) bool {
-	if !isFunctionWord(word) {
+	if !analysis.IsFunctionWord(word) {
 		return false
 	}
 	capitals := !shouting && typed == strings.ToUpper(typed)
@@ -19,22 +38,4 @@ func isStopWord(word, typed string, follows, last, shouting bool) bool {
 	}
 	// WHO, IT and the OR of "Portland OR" are names.
 	return !capitals
-}
-
-// isFunctionWord knows English and Spanish. A query's language is never guessed, so the Spanish
-// words are only those that are not also English ones.
-func isFunctionWord(word string) bool {
-	switch word {
-	case "a", "about", "am", "an", "and", "any", "are", "as", "at", "be", "been", "being", "but", "by",
-		"can", "could", "did", "do", "does", "for", "from", "had", "has", "have", "he", "her", "his", "how",
-		"i", "if", "in", "into", "is", "it", "its", "me", "my", "of", "on", "or", "our", "she", "should",
-		"so", "such", "than", "that", "the", "their", "them", "then", "there", "these", "they", "this",
-		"those", "to", "was", "we", "were", "what", "whats", "when", "where", "which", "who", "why", "with",
-		"would", "you", "your":
-		return true
-	case "al", "como", "cual", "cuando", "de", "del", "donde", "el", "en", "es", "la", "las", "lo", "los",
-		"mi", "para", "por", "que", "se", "su", "sus", "una", "y":
-		return true
-	}
-	return false
 }

@@ -2,28 +2,32 @@ package rank
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/muster-search/muster/internal/clusterpb"
 )
 
-// Compare orders hits: the higher score first, and equal scores by URL.
+// Compare orders hits: the later date first where they are sorted by date, then the higher score, then by URL.
 func Compare(a, b *clusterpb.Key) int {
-	if order := cmp.Compare(b.GetScore(), a.GetScore()); order != 0 {
+	if order := cmp.Or(cmp.Compare(b.GetDate(), a.GetDate()), cmp.Compare(b.GetScore(), a.GetScore())); order != 0 {
 		return order
 	}
 	return strings.Compare(a.GetUrl(), b.GetUrl())
 }
 
-// Merge returns the best keys, at most limit, of two lists that are in order.
-func Merge(a, b []*clusterpb.Key, limit int) []*clusterpb.Key {
-	merged := make([]*clusterpb.Key, min(limit, len(a)+len(b)))
-	for i := range merged {
-		if len(b) == 0 || len(a) > 0 && Compare(a[0], b[0]) <= 0 {
-			merged[i], a = a[0], a[1:]
-		} else {
-			merged[i], b = b[0], b[1:]
+// Best returns the first keys in the order of hits, at most limit, with only the first of any copies.
+// It reuses the slice.
+func Best(keys []*clusterpb.Key, limit int) []*clusterpb.Key {
+	slices.SortFunc(keys, Compare)
+	seen := map[uint64]bool{}
+	keys = slices.DeleteFunc(keys, func(key *clusterpb.Key) bool {
+		if key.GetContent() == 0 {
+			return false
 		}
-	}
-	return merged
+		again := seen[key.GetContent()]
+		seen[key.GetContent()] = true
+		return again
+	})
+	return keys[:min(len(keys), limit)]
 }

@@ -1,5 +1,8 @@
-// Package rank defines the score and the order of hits. Droplets and distributors share it, so
-// neither can rank by rules of its own.
+// Package rank defines the score, the order of hits and how counts add up. Droplets and distributors
+// share it, so neither can rank by rules of its own. docs/searching.md gives the formula.
+//
+// A product that is added to something is wrapped in float64(). That forbids a fused multiply-add,
+// which only some processors would use, so a score is the same to the last bit on any droplet.
 package rank
 
 import (
@@ -8,66 +11,60 @@ import (
 	"github.com/muster-search/muster/internal/clusterpb"
 )
 
-// Field is a part of a page that is indexed and weighted by itself. It is also its FTS5 column.
-type Field int
-
-// The fields of a page.
 const (
-	Title Field = iota
-	Headings
-	Description
-	URL
-	Body
-
-	Fields = int(Body) + 1
+	// saturation is BM25's k1: how soon more occurrences stop mattering.
+	saturation = 1.8
+	// otherForm is what a word is worth on a page that has only its other forms.
+	otherForm = 0.9
+	// synonymWeight is the most that a synonym is worth beside the word typed.
+	synonymWeight = 0.8
+	// pairWeight is what two words side by side add, beside the commoner of them alone.
+	pairWeight = 0.5
+	// partTitleWeight is what a title that is a part of the query adds, beside one that is all of it.
+	partTitleWeight = 0.5
 )
 
-// saturation is BM25's k1: how soon more occurrences stop mattering.
-const saturation = 1.6
-
-// fields has each field's weight, how far its length discounts a match (BM25's b), and where its
-// count lies in a Frequency.
-var fields = [Fields]struct {
-	weight, discount float64
-	shift, most      uint32
-}{
-	Title:       {weight: 6, discount: 0.75, shift: 0, most: 15},
-	Headings:    {weight: 1, discount: 0.6, shift: 4, most: 255},
-	Description: {weight: 1.5, discount: 0.6, shift: 12, most: 15},
-	URL:         {weight: 1.5, discount: 0.6, shift: 16, most: 15},
-	Body:        {weight: 1, discount: 0.75, shift: 20, most: 4095},
+// Choice is one of the terms by which a page can meet a clause.
+type Choice struct {
+	Term   int
+	rarity float64
 }
 
-// Frequency is how often a term is in each field of a page. Counts stop at 15, at 255 in headings
-// and at 4,095 in the body, well past where they stop moving the score.
-type Frequency uint32
-
-// NewFrequency packs a count for each field.
-func NewFrequency(counts *[Fields]uint32) Frequency {
-	var f uint32
-	for i := range fields {
-		f |= min(counts[i], fields[i].most) << fields[i].shift
-	}
-	return Frequency(f)
+// Match is how a page meets a clause. Its Frequency is zero if it does not.
+type Match struct {
+	Choice
+	Frequency Frequency
+	score     float64
 }
 
-// Lengths is how many words each field of a page has.
-type Lengths [Fields]uint32
-
-// Scorer computes BM25F from the statistics of a whole agency. A score depends on those and on the
+// Scorer computes scores from the statistics of a whole agency. A score depends on those and on the
 // page alone, never on the shard that the page is in.
 type Scorer struct {
-	rarity  []float64
+	// Choices has each clause's terms, and then its synonyms.
+	Choices [][]Choice
+
+	query   *clusterpb.Query
+	now     Moment
 	perWord [Fields]float64
 }
 
-// NewScorer needs statistics with a count for each field.
-func NewScorer(statistics *clusterpb.Statistics) *Scorer {
+// NewScorer needs statistics that fit the query.
+func NewScorer(query *clusterpb.Query, statistics *clusterpb.Statistics, now Moment) *Scorer {
 	pages := float64(statistics.GetPages())
-	s := &Scorer{rarity: make([]float64, len(statistics.GetTermPages()))}
-	for i, n := range statistics.GetTermPages() {
-		// Unlike FTS5's own, this stays useful for a word that is on most pages.
-		s.rarity[i] = math.Log(1 + (pages-float64(n)+0.5)/(float64(n)+0.5))
+	// Unlike FTS5's own, this stays useful for a word that is on most pages.
+	rarity := func(term uint32) float64 {
+		n := float64(statistics.GetTermPages()[term])
+		return math.Log(1 + (pages-n+0.5)/(n+0.5))
+	}
+	s := &Scorer{query: query, now: now, Choices: make([][]Choice, len(query.GetClauses()))}
+	for i, clause := range query.GetClauses() {
+		for _, term := range clause.GetTerms() {
+			s.Choices[i] = append(s.Choices[i], Choice{int(term), rarity(term)})
+		}
+		// A rare synonym must not outrank what the visitor typed.
+		for _, term := range clause.GetSynonyms() {
+			s.Choices[i] = append(s.Choices[i], Choice{int(term), synonymWeight * min(rarity(term), s.Choices[i][0].rarity)})
+		}
 	}
 	for i, words := range statistics.GetFieldWords()[:Fields] {
 		s.perWord[i] = fields[i].discount * pages / float64(max(words, 1))
@@ -75,41 +72,64 @@ func NewScorer(statistics *clusterpb.Statistics) *Scorer {
 	return s
 }
 
-// Score returns what a term adds to the score of a page.
-func (s *Scorer) Score(term int, f Frequency, lengths *Lengths) float64 {
+// Offer makes a term the page's match for a clause, unless the match so far scores more.
+func (s *Scorer) Offer(m *Match, choice Choice, f Frequency, page *Page) {
 	var weighted float64
-	for i := range fields {
-		field := &fields[i]
-		if count := uint32(f) >> field.shift & field.most; count > 0 {
-			// The conversion forbids a fused multiply-add, which only some processors would use.
-			weighted += field.weight * float64(count) / (1 - field.discount + float64(s.perWord[i]*float64(lengths[i])))
+	for field := range Field(Fields) {
+		if count := f.In(field); count > 0 {
+			weighted += s.weigh(field, float64(count), page)
 		}
 	}
-	return s.rarity[term] * weighted * (saturation + 1) / (saturation + weighted)
-}
-
-// Bound returns a score that the term reaches on no page.
-func (s *Scorer) Bound(term int) float64 {
-	return s.rarity[term] * (saturation + 1)
-}
-
-// NewStatistics returns the statistics of no pages, for so many terms.
-func NewStatistics(terms int) *clusterpb.Statistics {
-	return &clusterpb.Statistics{FieldWords: make([]uint64, Fields), TermPages: make([]uint64, terms)}
-}
-
-// Fits reports whether statistics from another process have the shape for so many terms.
-func Fits(statistics *clusterpb.Statistics, terms int) bool {
-	return len(statistics.GetFieldWords()) == Fields && len(statistics.GetTermPages()) == terms
-}
-
-// Add counts more pages into sum. Both have the same shape.
-func Add(sum, more *clusterpb.Statistics) {
-	sum.Pages += more.GetPages()
-	for i, words := range more.GetFieldWords() {
-		sum.FieldWords[i] += words
+	score := choice.rarity * saturate(weighted)
+	if f&exactForm == 0 {
+		score *= otherForm
 	}
-	for i, pages := range more.GetTermPages() {
-		sum.TermPages[i] += pages
+	if score >= m.score {
+		*m = Match{choice, f, score}
 	}
+}
+
+func (s *Scorer) weigh(field Field, count float64, page *Page) float64 {
+	return fields[field].weight * count / (1 - fields[field].discount + float64(s.perWord[field]*float64(page.Lengths[field])))
+}
+
+func saturate(weighted float64) float64 { return weighted * (saturation + 1) / (saturation + weighted) }
+
+// Text returns the part of a score that needs no positions, given a match for each clause.
+func (s *Scorer) Text(matches []Match, page *Page) float64 {
+	if len(matches) == 0 {
+		return 1
+	}
+	var sum float64
+	for i := range matches {
+		sum += matches[i].score
+	}
+	return sum + s.title(matches, page)
+}
+
+// title rewards a title that is about what was asked and little else. One with every clause gains the more,
+// the nearer it is to the query in length. One with some gains by how much of it they make up.
+func (s *Scorer) title(matches []Match, page *Page) float64 {
+	var rarity float64
+	var met uint32
+	for i := range matches {
+		if matches[i].Frequency.In(Title) != 0 {
+			rarity, met = rarity+matches[i].rarity, met+1
+		}
+	}
+	if met == 0 {
+		return 0
+	}
+	length := max(page.Lengths[Title], 1)
+	if int(met) < len(matches) {
+		share := float64(min(met, length)) / float64(length)
+		return float64(partTitleWeight * rarity * share * share)
+	}
+	fit := float64(min(s.query.GetWords(), length)) / float64(max(s.query.GetWords(), length))
+	return float64(rarity * fit * fit)
+}
+
+// Prior returns the factor that belongs to the page itself.
+func (s *Scorer) Prior(page *Page) float64 {
+	return page.linksFactor() * page.depthFactor() * page.typeFactor() * page.ageFactor(s.now)
 }

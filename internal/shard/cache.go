@@ -14,7 +14,7 @@ import (
 const entryOverhead = 256
 
 // Cache holds what any number of shards have read, within one limit: decoded frames, and the
-// posting lists, lexicon blocks and page lengths derived from them.
+// posting lists, blocks and tables derived from them.
 type Cache struct {
 	frames  *zfile.Cache
 	derived *otter.Cache[cacheKey, weighed]
@@ -24,17 +24,22 @@ type Cache struct {
 type keyKind uint8
 
 const (
-	lengthsKey keyKind = iota
-	blockKey
-	wordKey
-	phraseKey
-	prefixKey
+	pageTableKey keyKind = iota
+	facetsKey
+	lexiconBlockKey
+	phraseBlockKey
+	dictionaryKey
+	listKey
+	titleListKey
+	rangeKey
+	copiesKey
 )
 
 type cacheKey struct {
-	text           string
-	reader, number uint32
-	kind           keyKind
+	text   string
+	number uint64
+	reader uint32
+	kind   keyKind
 }
 
 type weighed interface{ weight() int }

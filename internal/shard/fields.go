@@ -22,21 +22,25 @@ func fieldTexts(page *musterv1.Page) [rank.Fields]string {
 	}
 }
 
-// urlText returns the part of a URL that says what the page is about: its path, without the file
-// type or a closing "index". The host is left out, or every page of www.cancer.gov would match "cancer".
+// urlText returns the part of a URL that says what the page is about. The host is left out, or every
+// page of www.cancer.gov would match "cancer".
 func urlText(pageURL string) string {
-	text := weburl.Path(pageURL)
+	text := barePath(weburl.Path(pageURL))
+	if decoded, err := url.PathUnescape(text); err == nil {
+		return decoded
+	}
+	return text
+}
+
+// barePath drops a path's query, its file type and a closing "index".
+func barePath(text string) string {
 	if end := strings.IndexAny(text, "?#"); end >= 0 {
 		text = text[:end]
 	}
 	if extension := path.Ext(text); len(extension) <= len(".shtml") {
 		text = strings.TrimSuffix(text, extension)
 	}
-	text = strings.TrimSuffix(text, "/index")
-	if decoded, err := url.PathUnescape(text); err == nil {
-		return decoded
-	}
-	return text
+	return strings.TrimSuffix(text, "/index")
 }
 
 // codeSpacer stands before each code at the end of a field, so that no phrase runs through two.

@@ -156,7 +156,7 @@ func TestOpenSaysWhatIsWrong(t *testing.T) {
 
 func TestWrongContentFailsOnlyItsShard(t *testing.T) {
 	for _, statement := range []string{
-		"UPDATE shard SET lengths = x'01'",
+		"UPDATE traits SET block = x'01'",
 		"UPDATE lexicon SET block = x'0501'",
 		"DELETE FROM passage",
 		"UPDATE page SET record = x'0a00'",

@@ -62,7 +62,7 @@ func (w *Writer) copyIndex() (int64, error) {
 }
 
 func (w *Writer) writeSummary() error {
-	summary := &clusterpb.ShardSummary{Pages: w.pages, FieldWords: w.fieldWords[:]}
+	summary := &clusterpb.ShardSummary{Pages: w.pages, FieldWords: w.fieldWords[:], Domains: w.facets.domains()}
 	for stemmer, forms := range w.vocabulary.forms {
 		if forms != nil {
 			summary.Stemmers = append(summary.Stemmers, uint32(stemmer))
@@ -74,11 +74,27 @@ func (w *Writer) writeSummary() error {
 		}
 		summary.LexiconKeys = append(summary.LexiconKeys, []byte(firstKey))
 	}
-	encoded, err := proto.Marshal(summary)
-	if err != nil {
+	for block := range w.phrases.blocks() {
+		if err := w.insert("INSERT INTO main.phrases VALUES (?, ?)", len(summary.PhraseKeys), block); err != nil {
+			return err
+		}
+		summary.PhraseKeys = append(summary.PhraseKeys, block.GetPhrases()[0].GetKey())
+	}
+	const addTraits = "INSERT INTO main.traits VALUES (?, coalesce(?, x''))"
+	if _, err := w.db.Exec(addTraits, pageTableRow, w.pageTable); err != nil {
 		return err
 	}
-	_, err = w.db.Exec("INSERT INTO main.shard VALUES (?, ?, ?, ?, coalesce(?, x''))", Format, analysis.Version, w.pages, encoded, w.lengths)
+	if err := w.insert(addTraits, facetsRow, &w.facets.ShardFacets); err != nil {
+		return err
+	}
+	return w.insert(fmt.Sprintf("INSERT INTO main.shard VALUES (%d, %d, ?, ?)", Format, analysis.Version), int(w.pages), summary)
+}
+
+func (w *Writer) insert(statement string, number int, message proto.Message) error {
+	encoded, err := proto.Marshal(message)
+	if err == nil {
+		_, err = w.db.Exec(statement, number, encoded)
+	}
 	return err
 }
 

@@ -28,6 +28,16 @@ const (
 	indexFrame = sqlitePage
 )
 
+// The rows of the table of traits. Each covers every page, and is read whole when it is first needed.
+const (
+	pageTableRow = iota + 1
+	facetsRow
+)
+
+// blockSize is the size at which a block of the lexicon or the phrases ends. It leaves room for a
+// last entry in one SQLite page.
+const blockSize = 3900
+
 // The text tables come first in the file, and the others after them, so that each kind has its own frames.
 const (
 	textSchema = `
@@ -39,5 +49,7 @@ CREATE TABLE main.headings (page INTEGER PRIMARY KEY, record BLOB NOT NULL);`
 CREATE TABLE %[1]s.page (id INTEGER PRIMARY KEY, domain TEXT NOT NULL, url TEXT NOT NULL, title TEXT NOT NULL, record BLOB NOT NULL);
 CREATE VIRTUAL TABLE %[1]s.fts USING fts5(title, headings, description, url, body, content='', tokenize="ascii tokenchars '+#'");
 CREATE TABLE %[1]s.lexicon (id INTEGER PRIMARY KEY, block BLOB NOT NULL);
-CREATE TABLE %[1]s.shard (format INTEGER NOT NULL, analyzer INTEGER NOT NULL, pages INTEGER NOT NULL, summary BLOB NOT NULL, lengths BLOB NOT NULL);`
+CREATE TABLE %[1]s.phrases (id INTEGER PRIMARY KEY, block BLOB NOT NULL);
+CREATE TABLE %[1]s.traits (id INTEGER PRIMARY KEY, block BLOB NOT NULL);
+CREATE TABLE %[1]s.shard (format INTEGER NOT NULL, analyzer INTEGER NOT NULL, pages INTEGER NOT NULL, summary BLOB NOT NULL);`
 )

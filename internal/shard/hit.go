@@ -6,6 +6,7 @@ import (
 
 	"github.com/muster-search/muster/internal/analysis"
 	"github.com/muster-search/muster/internal/clusterpb"
+	"github.com/muster-search/muster/internal/facet"
 	"github.com/muster-search/muster/internal/rank"
 	"github.com/muster-search/muster/internal/weburl"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
@@ -31,16 +32,18 @@ type hitMaker struct {
 	meets []clauseSet
 	// lists has each shard's list for each term, so that a small cache cannot cause a load per hit.
 	lists map[*Reader][]*list
+	// bare leaves the snippets out.
+	bare bool
 
 	found    [rank.Fields][]occurrence
 	analyzer analysis.Analyzer
 	spans    []span
 }
 
-func newHitMaker(terms []term, clauses []*clusterpb.Clause) *hitMaker {
-	m := &hitMaker{terms: terms, meets: make([]clauseSet, len(terms)), lists: map[*Reader][]*list{}}
+func newHitMaker(terms []term, clauses []*clusterpb.Clause, bare bool) *hitMaker {
+	m := &hitMaker{terms: terms, meets: make([]clauseSet, len(terms)), lists: map[*Reader][]*list{}, bare: bare}
 	for i, clause := range clauses {
-		for _, t := range clause.GetTerms() {
+		for _, t := range slices.Concat(clause.GetTerms(), clause.GetSynonyms()) {
 			m.meets[t] |= 1 << (i % 64)
 		}
 	}
@@ -60,8 +63,10 @@ func (m *hitMaker) hit(r *Reader, key *clusterpb.Key) (*musterv1.Hit, error) {
 	words := m.analyze(page.GetTitle(), 0)
 	inTitle := settle(m.found[rank.Title], m.analyzer.Words, m.analyzer.Codes)
 	title.add(words, window{}, inTitle, titleBytes)
-	if err := m.snippet(&snippet, r, record, clausesOf(inTitle)); err != nil {
-		return nil, err
+	if !m.bare {
+		if err := m.snippet(&snippet, r, record, clausesOf(inTitle)); err != nil {
+			return nil, err
+		}
 	}
 	return &musterv1.Hit{
 		Url: page.GetUrl(), Domain: weburl.Domain(page.GetUrl()), Score: key.GetScore(),
@@ -69,6 +74,8 @@ func (m *hitMaker) hit(r *Reader, key *clusterpb.Key) (*musterv1.Hit, error) {
 		Snippet: snippet.String(), SnippetHighlights: snippet.highlights,
 		Language: cmp.Or(page.GetLanguage(), "en"), MimeType: cmp.Or(page.GetMimeType(), "text/html"),
 		Created: page.GetCreated(), Updated: page.GetUpdated(), ThumbnailUrl: page.GetThumbnailUrl(),
+		FileType: facet.FileType(page.GetMimeType()), Tags: page.GetTags(), Audience: page.GetAudience(), ContentType: page.GetContentType(),
+		Custom1: page.GetCustom1(), Custom2: page.GetCustom2(), Custom3: page.GetCustom3(), Explanation: key.GetExplanation(),
 	}, nil
 }
 

@@ -3,6 +3,7 @@ package shard
 import (
 	"encoding/binary"
 	"fmt"
+	"iter"
 	"slices"
 	"sort"
 
@@ -17,9 +18,9 @@ import (
 //
 //	04 01 r u n      the key's size, the stemmer, the stem
 //	ac 02            300 pages, as a varint
-//	08               the size of the forms, as a varint
-//	03 00            three bytes of the stem, and none more
-//	03 04 n i n g    three bytes of the stem, and four more
+//	0b               the size of the forms, as a varint
+//	03 00 fa 01      three bytes of the stem, and none more, on 250 pages
+//	03 04 n i n g 50 three bytes of the stem, and four more, on 80 pages
 
 func lexiconKey(stemmer analysis.Stemmer, word string) string {
 	return string([]byte{byte(stemmer)}) + stemmer.Stem(word)
@@ -44,7 +45,7 @@ func parseBlock(bytes []byte) (*block, error) {
 	b := &block{bytes: bytes}
 	for at := 0; at < len(bytes); {
 		_, size := parseEntry(bytes[at:])
-		if size == 0 || at > lexiconBlock {
+		if size == 0 || at > blockSize {
 			return nil, fmt.Errorf("%w: a lexicon entry is malformed", ErrDamaged)
 		}
 		b.entries = append(b.entries, uint16(at))
@@ -83,15 +84,19 @@ func (b *block) find(key string) lexiconEntry {
 	return entry
 }
 
-// words spells out the entry's forms.
-func (e lexiconEntry) words() []string {
-	var words []string
-	for rest := e.forms; len(rest) >= 2; {
-		shared, end := min(1+int(rest[0]), len(e.key)), min(2+int(rest[1]), len(rest))
-		words = append(words, string(e.key[1:shared])+string(rest[2:end]))
-		rest = rest[end:]
+// eachForm spells out the entry's forms, each with its number of pages. A form lasts until the next.
+func (e lexiconEntry) eachForm() iter.Seq2[[]byte, uint64] {
+	return func(yield func([]byte, uint64) bool) {
+		var buffer [analysis.MaxWord]byte
+		for rest := e.forms; len(rest) >= 2; {
+			shared, end := min(1+int(rest[0]), len(e.key)), min(2+int(rest[1]), len(rest))
+			pages, size := binary.Uvarint(rest[end:])
+			if size <= 0 || !yield(append(append(buffer[:0], e.key[1:shared]...), rest[2:end]...), pages) {
+				return
+			}
+			rest = rest[end+size:]
+		}
 	}
-	return words
 }
 
 // lookUp finds a key in the shard's lexicon.
@@ -101,7 +106,7 @@ func (r *Reader) lookUp(key string) (lexiconEntry, error) {
 	if i < 0 {
 		return lexiconEntry{}, nil
 	}
-	b, err := cached(r, cacheKey{kind: blockKey, number: uint32(i)}, func() (b *block, err error) {
+	b, err := cached(r, cacheKey{kind: lexiconBlockKey, number: uint64(i)}, func() (b *block, err error) {
 		err = r.row("SELECT block FROM lexicon WHERE id = ?", int64(i), func(row sqlite.Row) error {
 			b, err = parseBlock(slices.Clone(row[0]))
 			return err

@@ -25,13 +25,30 @@ func (l *list) weight() int { return 12*cap(l.pages) + cap(l.positions) }
 // positionsOn returns where the term is on a page; nothing if it is not there.
 func (l *list) positionsOn(page uint32) sqlite.Positions {
 	i, found := slices.BinarySearch(l.pages, page)
-	switch {
-	case !found:
+	if !found {
 		return nil
-	case i == 0:
+	}
+	return l.positionsAt(i)
+}
+
+func (l *list) positionsAt(i int) sqlite.Positions {
+	if i == 0 {
 		return l.positions[:l.ends[0]]
 	}
 	return l.positions[l.ends[i-1]:l.ends[i]]
+}
+
+// inTitles keeps the pages that have the term in their title. Its other positions stay, for the snippet.
+func (l *list) inTitles() *list {
+	kept := &list{}
+	for i, page := range l.pages {
+		if f := l.frequencies[i].TitleOnly(); f != 0 {
+			kept.positions = append(kept.positions, l.positionsAt(i)...)
+			kept.pages, kept.frequencies = append(kept.pages, page), append(kept.frequencies, f)
+			kept.ends = append(kept.ends, uint32(len(kept.positions)))
+		}
+	}
+	return kept
 }
 
 // stemmerSet has a bit for each analysis.Stemmer.
@@ -43,6 +60,8 @@ const everyStemmer = stemmerSet(1)<<analysis.Stemmers - 1
 type spellings struct {
 	phrases  []string
 	stemmers []stemmerSet
+	// exact is the phrase that is the very form typed.
+	exact string
 }
 
 func (s *spellings) add(phrase string, stemmers stemmerSet) {
@@ -61,14 +80,14 @@ func (r *Reader) load(s *spellings, most int) (merged *list, err error) {
 	}
 	err = r.withConn(func(conn *sqlite.Conn) error {
 		return conn.Postings(s.phrases, func(lists []sqlite.List) error {
-			merged, err = mergeLists(lists, s.stemmers, table.stemmers, most)
+			merged, err = mergeLists(lists, s, table.stemmers, most)
 			return err
 		})
 	})
 	return merged, err
 }
 
-func mergeLists(lists []sqlite.List, wanted []stemmerSet, stemmers []analysis.Stemmer, most int) (*list, error) {
+func mergeLists(lists []sqlite.List, wanted *spellings, stemmers []analysis.Stemmer, most int) (*list, error) {
 	postings, positionBytes := 0, 0
 	for i := range lists {
 		postings, positionBytes = postings+len(lists[i].Postings), positionBytes+lists[i].PositionBytes()
@@ -78,7 +97,7 @@ func mergeLists(lists []sqlite.List, wanted []stemmerSet, stemmers []analysis.St
 		pages: make([]uint32, 0, room), frequencies: make([]rank.Frequency, 0, room),
 		ends: make([]uint32, 0, room), positions: make([]byte, 0, positionBytes),
 	}
-	next := make([]int, len(lists))
+	next, typed := make([]int, len(lists)), slices.Index(wanted.phrases, wanted.exact)
 	for postings > 0 {
 		page := uint32(math.MaxUint32)
 		for i := range lists {
@@ -90,20 +109,22 @@ func mergeLists(lists []sqlite.List, wanted []stemmerSet, stemmers []analysis.St
 			return nil, errors.New("the index names a page that is not there")
 		}
 		var counts [rank.Fields]uint32
+		exact := false
 		for i := range lists {
 			if next[i] == len(lists[i].Postings) || lists[i].Postings[next[i]].Row != page {
 				continue
 			}
-			if wanted[i]>>stemmers[page]&1 != 0 {
+			if wanted.stemmers[i]>>stemmers[page]&1 != 0 {
 				for field, count := range &lists[i].Postings[next[i]].Counts {
 					counts[field] += uint32(count)
 				}
 				merged.positions = append(merged.positions, lists[i].Positions(next[i])...)
+				exact = exact || i == typed
 			}
 			next[i]++
 			postings--
 		}
-		if frequency := rank.NewFrequency(&counts); frequency != 0 {
+		if frequency := rank.NewFrequency(&counts, exact); frequency != 0 {
 			merged.pages = append(merged.pages, page)
 			merged.frequencies = append(merged.frequencies, frequency)
 			merged.ends = append(merged.ends, uint32(len(merged.positions)))

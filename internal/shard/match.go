@@ -5,125 +5,91 @@ import (
 	"slices"
 
 	"github.com/muster-search/muster/internal/clusterpb"
-	"github.com/muster-search/muster/internal/rank"
 )
 
-// ranker finds, counts and scores the matches of one query, in one shard after another.
-type ranker struct {
+// matcher finds the pages that match one query, in one shard after another.
+type matcher struct {
+	request *clusterpb.RankRequest
 	terms   []term
-	clauses []*clusterpb.Clause
-	all     bool
-	scorer  *rank.Scorer
-	best    best
-	total   int
+	// clauses has each clause's terms and synonyms. The required ones come first.
+	clauses  [][]uint32
+	required int
 
-	// These belong to the shard in hand.
-	cursors         []cursor
-	matches, clause pageSet
+	matches, scratch pageSet
 }
 
-// cursor walks a term's list. Its list is nil where the shard lacks the term.
-type cursor struct {
-	*list
-	at int
-}
-
-// seek moves to the first page at or after the given one, and reports whether it is that page.
-func (c *cursor) seek(page uint32) bool {
-	if c.list == nil {
-		return false
-	}
-	pages, at := c.pages, c.at
-	// The next match is mostly a few steps on, but may be far in the list of a common word.
-	for stop := min(at+8, len(pages)); at < stop && pages[at] < page; {
-		at++
-	}
-	if at < len(pages) && pages[at] < page {
-		step := 16
-		for ; at+step < len(pages) && pages[at+step] < page; step *= 2 {
-			at += step
+func newMatcher(request *clusterpb.RankRequest, terms []term) matcher {
+	m := matcher{request: request, terms: terms}
+	for _, clause := range request.GetQuery().GetClauses() {
+		at := len(m.clauses)
+		if request.GetAll() || clause.GetRequired() {
+			at, m.required = m.required, m.required+1
 		}
-		ahead, _ := slices.BinarySearch(pages[at:min(at+step, len(pages))], page)
-		at += ahead
+		m.clauses = slices.Insert(m.clauses, at, slices.Concat(clause.GetTerms(), clause.GetSynonyms()))
 	}
-	c.at = at
-	return at < len(pages) && pages[at] == page
+	return m
 }
 
-// search adds a shard's matches. counts has its number of pages for each term.
-func (k *ranker) search(ctx context.Context, r *Reader, shard uint32, counts []uint64, prefixes []string) error {
-	found, err := k.match(ctx, r, counts)
-	if err != nil || !found {
-		return err
-	}
-	if err := r.narrow(k.matches, prefixes); err != nil {
-		return err
-	}
-	k.total += k.matches.count()
-	table, err := r.pageTable()
-	if err != nil {
-		return err
-	}
-	for page := range k.matches.all() {
-		// Clauses are summed in the query's order, so a page's score is the same to the last bit in any shard.
-		score := 0.0
-		for _, clause := range k.clauses {
-			most := 0.0
-			for _, t := range clause.GetTerms() {
-				if c := &k.cursors[t]; c.seek(page) {
-					most = max(most, k.scorer.Score(int(t), c.frequencies[c.at], &table.lengths[page]))
-				}
-			}
-			score += most
-		}
-		if score >= k.best.floor {
-			k.best.offer(candidate{score, shard, page})
-		}
-	}
-	return nil
-}
-
-// match sets the matches and the cursors, unless it reports that no page matches.
-func (k *ranker) match(ctx context.Context, r *Reader, counts []uint64) (bool, error) {
-	pagesOf := func(clause *clusterpb.Clause) (pages uint64) {
-		for _, t := range clause.GetTerms() {
-			pages += counts[t]
+// match sets the matches, and returns a cursor for each term unless no page matches. counts has the
+// shard's number of pages for each term.
+func (m *matcher) match(ctx context.Context, r *Reader, counts []uint64) ([]cursor, error) {
+	pagesOf := func(clause []uint32) (pages int) {
+		for _, t := range clause {
+			pages += int(counts[t])
 		}
 		return pages
 	}
-	// Rarest first: when all must match, the long lists are often not needed.
-	order := slices.Clone(k.clauses)
-	slices.SortFunc(order, func(a, b *clusterpb.Clause) int { return int(pagesOf(a)) - int(pagesOf(b)) })
-	if len(order) == 0 || pagesOf(order[len(order)-1]) == 0 {
-		return false, nil
+	// Rarest first: the long lists are then often not needed.
+	slices.SortFunc(m.clauses[:m.required], func(a, b []uint32) int { return pagesOf(a) - pagesOf(b) })
+	if m.required > 0 && pagesOf(m.clauses[0]) == 0 {
+		return nil, nil
 	}
-	clear(k.cursors)
-	k.matches = k.matches.reset(r.summary.GetPages())
-	for i, clause := range order {
-		into := k.matches
-		if k.all && i > 0 {
-			k.clause = k.clause.reset(r.summary.GetPages())
-			into = k.clause
-		}
-		for _, t := range clause.GetTerms() {
+	cursors, pages := make([]cursor, len(m.terms)), r.summary.GetPages()
+	gather := func(into pageSet, terms []uint32) error {
+		for _, t := range terms {
 			if counts[t] == 0 {
 				continue
 			}
-			if err := ctx.Err(); err != nil {
-				return false, err
+			err := ctx.Err()
+			if err == nil {
+				cursors[t].list, err = r.list(&m.terms[t])
 			}
-			l, err := r.list(&k.terms[t])
 			if err != nil {
-				return false, err
+				return err
 			}
-			k.cursors[t].list = l
-			into.add(l.pages)
+			into.add(cursors[t].pages...)
 		}
-		if k.all {
-			if k.matches.keep(into); k.matches.count() == 0 {
-				return false, nil
+		return nil
+	}
+
+	m.matches = m.matches.reset(pages)
+	if len(m.clauses) == 0 {
+		m.matches.addRange(pageRange{0, pages})
+	}
+	for i, clause := range m.clauses {
+		into := m.matches
+		if m.required > 0 && i > 0 {
+			m.scratch = m.scratch.reset(pages)
+			into = m.scratch
+		}
+		if err := gather(into, clause); err != nil {
+			return nil, err
+		}
+		if i < m.required {
+			if m.matches.keep(into); m.matches.count() == 0 {
+				return nil, nil
 			}
 		}
 	}
-	return true, nil
+	if m.matches.count() == 0 {
+		return nil, nil
+	}
+	if excluded := m.request.GetQuery().GetExcluded(); len(excluded) > 0 {
+		m.scratch = m.scratch.reset(pages)
+		if err := gather(m.scratch, excluded); err != nil {
+			return nil, err
+		}
+		m.matches.drop(m.scratch)
+	}
+	return cursors, nil
 }

@@ -18,7 +18,7 @@ func (s pageSet) reset(pages uint32) pageSet {
 	return s
 }
 
-func (s pageSet) add(pages []uint32) {
+func (s pageSet) add(pages ...uint32) {
 	for _, page := range pages {
 		s[page/64] |= 1 << (page % 64)
 	}
@@ -37,6 +37,18 @@ func (s pageSet) keep(other pageSet) {
 		s[i] &= other[i]
 	}
 }
+
+func (s pageSet) drop(other pageSet) {
+	for i := range s {
+		s[i] &^= other[i]
+	}
+}
+
+func (s pageSet) has(page uint32) bool { return s[page/64]>>(page%64)&1 != 0 }
+
+func (s pageSet) remove(page uint32) { s[page/64] &^= 1 << (page % 64) }
+
+func (s pageSet) weight() int { return 8 * len(s) }
 
 func (s pageSet) count() int {
 	n := 0

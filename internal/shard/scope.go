@@ -3,6 +3,8 @@ package shard
 import (
 	"sort"
 	"strings"
+
+	"github.com/muster-search/muster/internal/clusterpb"
 )
 
 // pageRange is the pages numbered from start up to, but not including, end.
@@ -10,9 +12,12 @@ type pageRange struct{ start, end uint32 }
 
 func (pageRange) weight() int { return 0 }
 
+// endOfURL follows a URL when it is compared with a prefix, so that a prefix can ask for one URL alone.
+const endOfURL = "\x00"
+
 // pagesUnder returns the pages whose URLs have a prefix. They lie together, as pages are in URL order.
 func (r *Reader) pagesUnder(prefix string) (pageRange, error) {
-	return cached(r, cacheKey{kind: prefixKey, text: prefix}, func() (pageRange, error) {
+	return cached(r, cacheKey{kind: rangeKey, text: prefix}, func() (pageRange, error) {
 		var failed error
 		first := func(past func(url string) bool) uint32 {
 			return uint32(sort.Search(int(r.summary.GetPages()), func(page int) bool {
@@ -20,7 +25,7 @@ func (r *Reader) pagesUnder(prefix string) (pageRange, error) {
 				if err != nil {
 					failed = err
 				}
-				return past(url)
+				return past(url + endOfURL)
 			}))
 		}
 		start := first(func(url string) bool { return url >= prefix })
@@ -29,19 +34,84 @@ func (r *Reader) pagesUnder(prefix string) (pageRange, error) {
 	})
 }
 
-// narrow drops from matches the pages that are under none of the prefixes.
-func (r *Reader) narrow(matches pageSet, prefixes []string) error {
-	if len(prefixes) == 0 {
+// region gathers the pages under some paths, by either scheme.
+type region struct {
+	reader *Reader
+	pages  pageSet
+	err    error
+}
+
+func (r *Reader) newRegion() *region {
+	return &region{reader: r, pages: pageSet(nil).reset(r.summary.GetPages())}
+}
+
+// add takes in the pages of a domain whose path goes on with any of the endings.
+func (g *region) add(domain, path string, endings ...string) {
+	for _, scheme := range [...]string{"http://", "https://"} {
+		for _, ending := range endings {
+			under, err := g.reader.pagesUnder(scheme + domain + path + ending)
+			if err != nil {
+				g.err = err
+				return
+			}
+			g.pages.addRange(under)
+		}
+	}
+}
+
+// apply keeps the region's pages of a set, or else drops them.
+func (g *region) apply(pages pageSet, drop bool) error {
+	if drop {
+		pages.drop(g.pages)
+	} else {
+		pages.keep(g.pages)
+	}
+	return g.err
+}
+
+// confine drops the pages that are outside the agency's folders, or taken down.
+func (r *Reader) confine(pages pageSet, scope *clusterpb.ShardScope) error {
+	if len(scope.GetFolders())+len(scope.GetTakedowns()) == 0 {
 		return nil
 	}
-	allowed := make(pageSet, len(matches))
-	for _, prefix := range prefixes {
-		under, err := r.pagesUnder(prefix)
-		if err != nil {
+	inside, down := r.newRegion(), r.newRegion()
+	for _, domain := range r.summary.GetDomains() {
+		for _, folder := range scope.GetFolders() {
+			inside.add(domain, folder, "")
+		}
+		for _, takedown := range scope.GetTakedowns() {
+			if takedown.GetFolder() {
+				down.add(domain, takedown.GetPath(), "")
+			} else {
+				down.add(domain, takedown.GetPath(), endOfURL, "#")
+			}
+		}
+	}
+	if len(scope.GetFolders()) > 0 {
+		if err := inside.apply(pages, false); err != nil {
 			return err
 		}
-		allowed.addRange(under)
 	}
-	matches.keep(allowed)
-	return nil
+	return down.apply(pages, true)
+}
+
+func (r *Reader) filterSites(pages pageSet, filter *clusterpb.SiteFilter) error {
+	g := r.newRegion()
+	for _, domain := range r.summary.GetDomains() {
+		for _, site := range filter.GetSites() {
+			if inHost(domain, site.GetHost()) {
+				// /news is neither /newsletter nor /news.html.
+				g.add(domain, site.GetPath(), "/", endOfURL, "?", "#")
+			}
+		}
+	}
+	return g.apply(pages, filter.GetExcluded())
+}
+
+// inHost reports whether a domain is a host or one of its subdomains. A host without a port has them all.
+func inHost(domain, host string) bool {
+	if i := strings.LastIndexByte(domain, ':'); i > strings.LastIndexByte(domain, ']') && !strings.HasSuffix(host, domain[i:]) {
+		domain = domain[:i]
+	}
+	return strings.HasSuffix("."+domain, "."+host)
 }

@@ -23,7 +23,7 @@ type Fault struct {
 func (f *Fault) Error() string { return fmt.Sprintf("shard %.12s: %v", f.Shard, f.Err) }
 func (f *Fault) Unwrap() error { return f.Err }
 
-// Set is open shards by id. Its methods are the three rounds of a search, as QueryService defines
+// Set is open shards by id. Its methods are the rounds of a search, as QueryService defines
 // them, except that a shard's failure is returned as a *Fault.
 type Set map[string]*Reader
 
@@ -42,10 +42,14 @@ func (s Set) use(ctx context.Context, id string, work func(*Reader) error) (err 
 			err = &Fault{id, fmt.Errorf("search failed: %v", cause)}
 		}
 	}()
-	if err = work(r); err != nil && !errors.Is(err, ctx.Err()) {
-		return &Fault{id, err}
+	if err = work(r); err == nil || errors.Is(err, ctx.Err()) {
+		return err
 	}
-	return err
+	// The work may have had to read another shard.
+	if _, ok := errors.AsType[*Fault](err); ok {
+		return err
+	}
+	return &Fault{id, err}
 }
 
 // Count sums the shards' statistics.
@@ -54,22 +58,27 @@ func (s Set) Count(ctx context.Context, request *clusterpb.CountRequest) (*clust
 	if err != nil {
 		return nil, err
 	}
-	return &clusterpb.CountResponse{Statistics: sum}, nil
+	lists, err := s.contents(ctx, request.GetContentsOf())
+	response := &clusterpb.CountResponse{Statistics: sum}
+	for _, hashes := range lists {
+		response.Contents = append(response.Contents, &clusterpb.Contents{Hashes: hashes})
+	}
+	return response, err
 }
 
 // count also returns each shard's own pages per term, one shard after another.
 func (s Set) count(ctx context.Context, ids []string, terms []term) (*clusterpb.Statistics, []uint64, error) {
 	sum := rank.NewStatistics(len(terms))
-	each := make([]uint64, len(ids)*len(terms))
+	each, exact := make([]uint64, len(ids)*len(terms)), make([]uint64, len(terms))
 	for i, id := range ids {
 		err := s.use(ctx, id, func(r *Reader) (err error) {
 			counts := each[i*len(terms):][:len(terms)]
 			for t := 0; t < len(terms) && err == nil; t++ {
 				if err = ctx.Err(); err == nil {
-					counts[t], err = r.count(&terms[t])
+					counts[t], exact[t], err = r.count(&terms[t])
 				}
 			}
-			rank.Add(sum, &clusterpb.Statistics{Pages: uint64(r.summary.GetPages()), FieldWords: r.summary.GetFieldWords(), TermPages: counts})
+			rank.Add(sum, &clusterpb.Statistics{Pages: uint64(r.summary.GetPages()), FieldWords: r.summary.GetFieldWords(), TermPages: counts, FormPages: exact})
 			return err
 		})
 		if err != nil {
@@ -77,65 +86,6 @@ func (s Set) count(ctx context.Context, ids []string, terms []term) (*clusterpb.
 		}
 	}
 	return sum, each, nil
-}
-
-// Rank finds the best pages of the shards, and counts the matches.
-func (s Set) Rank(ctx context.Context, request *clusterpb.RankRequest) (*clusterpb.RankResponse, error) {
-	query, statistics := request.GetQuery(), request.GetStatistics()
-	if !wellFormed(query) || request.GetLimit() == 0 || statistics != nil && !rank.Fits(statistics, len(query.GetTerms())) {
-		return nil, ErrRequest
-	}
-	ids := make([]string, len(request.GetScopes()))
-	for i, scope := range request.GetScopes() {
-		ids[i] = scope.GetShard()
-	}
-	terms := newTerms(query.GetTerms())
-	own, counts, err := s.count(ctx, ids, terms)
-	if err != nil {
-		return nil, err
-	}
-	if statistics == nil {
-		statistics = own
-	}
-	k := &ranker{
-		terms: terms, clauses: query.GetClauses(), all: request.GetAll(), scorer: rank.NewScorer(statistics),
-		best: best{limit: int(request.GetLimit())}, cursors: make([]cursor, len(terms)),
-	}
-	for i, scope := range request.GetScopes() {
-		err := s.use(ctx, ids[i], func(r *Reader) error {
-			return k.search(ctx, r, uint32(i), counts[i*len(terms):][:len(terms)], scope.GetUrlPrefixes())
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	keys, err := s.keys(ctx, ids, &k.best)
-	if err != nil {
-		return nil, err
-	}
-	if request.FetchFrom == nil {
-		return &clusterpb.RankResponse{Keys: keys, Total: uint32(k.total)}, nil
-	}
-	hits, err := s.hits(ctx, keys[min(int(request.GetFetchFrom()), len(keys)):], terms, query.GetClauses())
-	return &clusterpb.RankResponse{Hits: hits, Total: uint32(k.total)}, err
-}
-
-// keys reads the candidates' URLs, and puts them in the order of hits.
-func (s Set) keys(ctx context.Context, ids []string, b *best) ([]*clusterpb.Key, error) {
-	b.trim()
-	keys := make([]*clusterpb.Key, len(b.candidates))
-	for i, c := range b.candidates {
-		keys[i] = &clusterpb.Key{Score: c.score, Shard: ids[c.shard], Page: c.page}
-		err := s.use(ctx, ids[c.shard], func(r *Reader) (err error) {
-			keys[i].Url, err = r.url(c.page)
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	slices.SortFunc(keys, rank.Compare)
-	return keys[:min(len(keys), b.limit)], nil
 }
 
 // Fetch makes a hit of each key.
@@ -148,12 +98,11 @@ func (s Set) Fetch(ctx context.Context, request *clusterpb.FetchRequest) (*clust
 	if strays || !wellFormed(query) {
 		return nil, ErrRequest
 	}
-	hits, err := s.hits(ctx, request.GetKeys(), newTerms(query.GetTerms()), query.GetClauses())
+	hits, err := s.hits(ctx, request.GetKeys(), newHitMaker(newTerms(query.GetTerms()), query.GetClauses(), request.GetNoSnippets()))
 	return &clusterpb.FetchResponse{Hits: hits}, err
 }
 
-func (s Set) hits(ctx context.Context, keys []*clusterpb.Key, terms []term, clauses []*clusterpb.Clause) ([]*musterv1.Hit, error) {
-	maker := newHitMaker(terms, clauses)
+func (s Set) hits(ctx context.Context, keys []*clusterpb.Key, maker *hitMaker) ([]*musterv1.Hit, error) {
 	hits := make([]*musterv1.Hit, len(keys))
 	for i, key := range keys {
 		err := s.use(ctx, key.GetShard(), func(r *Reader) (err error) {
@@ -168,12 +117,10 @@ func (s Set) hits(ctx context.Context, keys []*clusterpb.Key, terms []term, clau
 }
 
 func wellFormed(query *clusterpb.Query) bool {
-	for _, clause := range query.GetClauses() {
-		for _, t := range clause.GetTerms() {
-			if int(t) >= len(query.GetTerms()) {
-				return false
-			}
-		}
+	unknown := func(terms []uint32) bool {
+		return slices.ContainsFunc(terms, func(t uint32) bool { return int(t) >= len(query.GetTerms()) })
 	}
-	return true
+	return !unknown(query.GetExcluded()) && !slices.ContainsFunc(query.GetClauses(), func(c *clusterpb.Clause) bool {
+		return len(c.GetTerms()) == 0 || unknown(c.GetTerms()) || unknown(c.GetSynonyms())
+	})
 }

@@ -9,21 +9,36 @@ import (
 	"github.com/muster-search/muster/internal/analysis"
 )
 
-// lexiconBlock is the size at which a block ends. It leaves room for a last entry in one SQLite page.
-const lexiconBlock = 3900
-
 // vocabulary gathers the lexicon while pages are added.
 type vocabulary struct {
-	forms [analysis.Stemmers]map[string]*stemEntry
+	forms [analysis.Stemmers]map[string]*formEntry
 	stems map[string]*stemEntry
 	size  int
 }
 
 type stemEntry struct {
+	pageCount
 	forms []string
+}
+
+type formEntry struct {
+	pageCount
+	stem *stemEntry
+}
+
+type pageCount struct {
 	pages uint32
 	// counted is the number of the last page counted, plus one.
 	counted uint32
+}
+
+// count reports whether the page is a new one.
+func (c *pageCount) count(page uint32) bool {
+	if c.counted == page+1 {
+		return false
+	}
+	c.counted, c.pages = page+1, c.pages+1
+	return true
 }
 
 func (v *vocabulary) add(stemmer analysis.Stemmer, word []byte, page uint32) {
@@ -31,15 +46,14 @@ func (v *vocabulary) add(stemmer analysis.Stemmer, word []byte, page uint32) {
 	if entry == nil {
 		entry = v.addForm(stemmer, string(word))
 	}
-	if entry.counted != page+1 {
-		entry.counted = page + 1
-		entry.pages++
+	if entry.count(page) {
+		entry.stem.count(page)
 	}
 }
 
-func (v *vocabulary) addForm(stemmer analysis.Stemmer, form string) *stemEntry {
+func (v *vocabulary) addForm(stemmer analysis.Stemmer, form string) *formEntry {
 	if v.forms[stemmer] == nil {
-		v.forms[stemmer] = map[string]*stemEntry{}
+		v.forms[stemmer] = map[string]*formEntry{}
 	}
 	key := lexiconKey(stemmer, form)
 	entry := v.stems[key]
@@ -48,9 +62,10 @@ func (v *vocabulary) addForm(stemmer analysis.Stemmer, form string) *stemEntry {
 		v.stems[key] = entry
 	}
 	entry.forms = append(entry.forms, form)
-	v.forms[stemmer][form] = entry
+	added := &formEntry{stem: entry}
+	v.forms[stemmer][form] = added
 	v.size++
-	return entry
+	return added
 }
 
 // blocks yields the lexicon's blocks in order, each with its first key. lexicon.go gives their layout.
@@ -69,11 +84,12 @@ func (v *vocabulary) blocks() iter.Seq2[string, []byte] {
 			for _, form := range entry.forms {
 				shared := sharedPrefix(key[1:], form)
 				forms = append(append(forms, byte(shared), byte(len(form)-shared)), form[shared:]...)
+				forms = binary.AppendUvarint(forms, uint64(v.forms[key[0]][form].pages))
 			}
 			block = append(append(block, byte(len(key))), key...)
 			block = binary.AppendUvarint(block, uint64(entry.pages))
 			block = append(binary.AppendUvarint(block, uint64(len(forms))), forms...)
-			if len(block) >= lexiconBlock || i == len(keys)-1 {
+			if len(block) >= blockSize || i == len(keys)-1 {
 				if !yield(first, block) {
 					return
 				}

@@ -2,7 +2,6 @@ package shard
 
 import (
 	"database/sql"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
@@ -20,8 +19,9 @@ import (
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
 
-// maxForms ends a shard early when its words are unusually varied, since a Writer holds them all in memory.
-const maxForms = 600_000
+// maxEntries ends a shard early when its words and phrases are unusually varied, since a Writer holds
+// them all in memory.
+const maxEntries = 800_000
 
 // Writer builds one shard. It needs scratch disk of about twice the shard's text.
 //
@@ -36,7 +36,9 @@ type Writer struct {
 	analyzer   analysis.Analyzer
 	words      []byte
 	vocabulary vocabulary
-	lengths    []byte
+	phrases    phrasebook
+	facets     facetsWriter
+	pageTable  []byte
 	fieldWords [rank.Fields]uint64
 	lastURL    string
 	pages      uint32
@@ -111,7 +113,7 @@ func (w *Writer) add(page *musterv1.Page) error {
 		return errors.New("its text is not UTF-8")
 	}
 	stemmer := analysis.StemmerFor(page.GetLanguage())
-	w.lengths = append(w.lengths, byte(stemmer))
+	var lengths [rank.Fields]uint32
 	cutter := passageCutter{body: page.GetBody()}
 	var columns [rank.Fields]string
 	for field, text := range fieldTexts(page) {
@@ -121,16 +123,20 @@ func (w *Writer) add(page *musterv1.Page) error {
 			w.addWord(stemmer, " ", w.analyzer.Word)
 			if field == int(rank.Body) {
 				cutter.see(&w.analyzer)
+				w.phrases.see(&w.analyzer, text)
 			}
 		}
 		for _, code := range w.analyzer.Codes {
 			w.addWord(stemmer, codeSpacer, []byte(code.Word))
 		}
 		columns[field] = string(w.words)
-		w.lengths = binary.AppendUvarint(w.lengths, uint64(w.analyzer.Words))
+		lengths[field] = uint32(w.analyzer.Words)
 		w.fieldWords[field] += uint64(w.analyzer.Words)
 		w.textBytes += uint64(len(text))
 	}
+	w.pageTable = appendTraits(w.pageTable, page, stemmer, lengths)
+	w.facets.add(page)
+	w.phrases.add(page, w.pages)
 	// The body is the last field, so the analyzer still has its counts.
 	cutter.cut(len(page.GetBody()), w.analyzer.Words)
 	if _, err := w.fts.Exec(w.pages, columns[rank.Title], columns[rank.Headings], columns[rank.Description], columns[rank.URL], columns[rank.Body]); err != nil {
@@ -176,7 +182,7 @@ func (w *Writer) store(page *musterv1.Page, body *passageCutter, codes []analysi
 
 // Full reports whether further pages belong in another shard, given a limit on a shard's text.
 func (w *Writer) Full(limit uint64) bool {
-	return w.textBytes >= limit || w.vocabulary.size >= maxForms
+	return w.textBytes >= limit || w.vocabulary.size+len(w.phrases.entries) >= maxEntries
 }
 
 // Close removes the scratch files. It leaves a finished shard alone.

@@ -41,7 +41,8 @@ func (l *List) PositionBytes() int {
 }
 
 // Postings reads the list of each phrase from the FTS5 table named fts, in one crossing into C.
-// A phrase is words with spaces between. The lists are valid only while use runs.
+// A phrase is words with spaces between; if it ends in *, its last word is a prefix. The lists are
+// valid only while use runs.
 func (c *Conn) Postings(phrases []string, use func([]List) error) error {
 	statement, err := c.prepare("SELECT postings(fts, ?2) FROM fts WHERE fts MATCH ?1")
 	if err != nil {
@@ -50,7 +51,8 @@ func (c *Conn) Postings(phrases []string, use func([]List) error) error {
 	// Quoted, nothing in a phrase can be FTS5 syntax.
 	quoted := make([]string, len(phrases))
 	for i, phrase := range phrases {
-		quoted[i] = `"` + strings.ReplaceAll(phrase, `"`, `""`) + `"`
+		words := strings.TrimSuffix(phrase, "*")
+		quoted[i] = `"` + strings.ReplaceAll(words, `"`, `""`) + `"` + phrase[len(words):]
 	}
 	match := strings.Join(quoted, " OR ")
 
