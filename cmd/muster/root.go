@@ -43,6 +43,7 @@ func newRootCommand() *cobra.Command {
 	)
 	add(groupClients,
 		newSearchCommand(),
+		newEvalCommand(),
 		newStatusCommand(),
 		newCrawlCommand(),
 		newURLCommand(),

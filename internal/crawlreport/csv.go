@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/muster-search/muster/internal/terminal"
+	"github.com/muster-search/muster/internal/sheet"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
 
@@ -42,24 +42,12 @@ func CSV(w io.Writer, records iter.Seq2[*musterv1.UrlRecord, error]) error {
 			fetched = r.GetFetched().AsTime().Format(time.RFC3339)
 		}
 		if err := out.Write([]string{
-			cell(r.GetUrl()), Outcome(r), cell(r.GetDetail()), strconv.FormatBool(r.GetIndexed()), status, fetched,
-			cell(r.GetReferrer()), cell(r.GetTarget()), strconv.Itoa(int(r.GetDepth())),
+			sheet.Cell(r.GetUrl()), Outcome(r), sheet.Cell(r.GetDetail()), strconv.FormatBool(r.GetIndexed()), status, fetched,
+			sheet.Cell(r.GetReferrer()), sheet.Cell(r.GetTarget()), strconv.Itoa(int(r.GetDepth())),
 		}); err != nil {
 			return err
 		}
 	}
 	out.Flush()
 	return out.Error()
-}
-
-// A spreadsheet set to split at semicolons would begin a new cell after one, even within quotes.
-var midCell = strings.NewReplacer(";=", ";'=", ";+", ";'+", ";-", ";'-", ";@", ";'@")
-
-// cell keeps a spreadsheet from running text as a formula, and a terminal from obeying it.
-func cell(text string) string {
-	text = midCell.Replace(strings.TrimSpace(terminal.Line(text)))
-	if strings.IndexAny(text, "=+-@＝＋－＠") == 0 {
-		return "'" + text
-	}
-	return text
 }
