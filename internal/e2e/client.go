@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/encoding/protojson"
 
+	"github.com/muster-search/muster/internal/testenv"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
 
@@ -94,4 +95,15 @@ func (s *Server) Get(path string) (code int, body string) {
 	text, err := io.ReadAll(response.Body)
 	s.check(err)
 	return response.StatusCode, string(text)
+}
+
+// AwaitDroplets waits until so many droplets are up.
+func (s *Server) AwaitDroplets(n int) {
+	s.t.Helper()
+	testenv.Eventually(s.t, "the droplets have joined", func() bool {
+		down := func(d *musterv1.DropletSummary) bool {
+			return d.GetDroplet().GetState() != musterv1.DropletState_DROPLET_STATE_UP
+		}
+		return len(slices.DeleteFunc(s.Status().GetDroplets(), down)) == n
+	})
 }
