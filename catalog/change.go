@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/protobuf/types/known/timestamppb"
+
 	"github.com/muster-search/muster/internal/clusterpb"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
@@ -150,7 +152,51 @@ func (c *Catalog) PutDroplet(ctx context.Context, name string, change func(*must
 	return err
 }
 
-// SetReplicas sets how many copies are made of new shards whose agencies do not say.
+// RemoveDroplet forgets a droplet, and every copy and pin on it. A domain that loses the last copy of a
+// shard is left with no pages, and is returned.
+func (c *Catalog) RemoveDroplet(ctx context.Context, name string) (emptied []string, _ error) {
+	here := func(droplet string) bool { return droplet == name }
+	for _, known := range values(c.Snapshot().domains, nil) {
+		if !slices.ContainsFunc(Copies(known.GetDomain().GetGeneration()), func(c Copy) bool { return here(c.Droplet) }) &&
+			!slices.ContainsFunc(known.GetPins(), func(pin *clusterpb.Pin) bool { return here(pin.GetDroplet()) }) {
+			continue
+		}
+		var lost bool
+		_, err := swap(ctx, c, keyOf(kindDomain, known.name), func(record *clusterpb.DomainRecord) error {
+			record.Pins, lost = slices.DeleteFunc(record.Pins, func(pin *clusterpb.Pin) bool { return here(pin.GetDroplet()) }), false
+			generation := record.GetDomain().GetGeneration()
+			for _, shard := range generation.GetShards() {
+				shard.Droplets = slices.DeleteFunc(shard.Droplets, here)
+				lost = lost || len(shard.GetDroplets()) == 0
+			}
+			if guestbook := generation.GetGuestbook(); guestbook != nil {
+				if guestbook.Droplets = slices.DeleteFunc(guestbook.Droplets, here); len(guestbook.GetDroplets()) == 0 {
+					generation.Guestbook = nil
+				}
+			}
+			if lost {
+				for _, c := range Copies(generation) {
+					record.Pins = append(record.Pins, newPin(c, 0))
+				}
+				record.Domain.Generation = &musterv1.Generation{Number: generation.GetNumber() + 1, Published: timestamppb.Now()}
+			}
+			return nil
+		})
+		if err != nil {
+			return emptied, err
+		}
+		if lost {
+			emptied = append(emptied, known.name)
+		}
+	}
+	_, err := swap(ctx, c, keyOf(kindDroplet, name), func(droplet *musterv1.Droplet) error {
+		droplet.Reset()
+		return nil
+	})
+	return emptied, err
+}
+
+// SetReplicas sets how many copies are kept of the shards whose agencies do not say.
 func (c *Catalog) SetReplicas(ctx context.Context, replicas int) error {
 	if replicas < 1 || replicas > maxReplicas {
 		return invalid("replicas must be from 1 to %d", maxReplicas)

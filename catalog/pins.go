@@ -55,10 +55,12 @@ type Pin struct {
 	Time time.Time
 	// Condemned pins wait only for their droplet to delete the file.
 	Condemned bool
+	// Released pins are for uploads that were given up.
+	Released bool
 }
 
 func pinOf(domain string, pin *clusterpb.Pin) Pin {
-	return Pin{copyOf(pin), domain, Holder(pin.GetHolder()), pin.GetTime().AsTime(), pin.GetCollecting()}
+	return Pin{copyOf(pin), domain, Holder(pin.GetHolder()), pin.GetTime().AsTime(), pin.GetCollecting(), pin.GetReleased()}
 }
 
 func copyOf(pin *clusterpb.Pin) Copy { return Copy{pin.GetFile(), pin.GetDroplet(), pin.GetBytes()} }
@@ -120,6 +122,19 @@ func (c *Catalog) Pin(ctx context.Context, domain string, holder Holder, copies 
 		}
 		return nil
 	})
+}
+
+// Release gives up a holder's pins. They are then collected as those of replaced files are.
+func (c *Catalog) Release(ctx context.Context, domain string, holder Holder) error {
+	_, err := c.swapDomain(ctx, domain, func(record *clusterpb.DomainRecord) error {
+		for _, pin := range record.GetPins() {
+			if Holder(pin.GetHolder()) == holder && !pin.GetCollecting() {
+				pin.Holder, pin.Time, pin.Released = 0, timestamppb.Now(), true
+			}
+		}
+		return nil
+	})
+	return err
 }
 
 // Commit is PutDomain for a publish. It returns ErrPinLost unless the holder still has a pin on each

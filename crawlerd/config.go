@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/muster-search/muster/internal/shard"
@@ -34,9 +35,13 @@ type Config struct {
 	// Name is the crawler's own among those that share a NATS.
 	Name string
 	// Dir holds the guestbooks and scratch files. Nothing else may use it.
-	Dir    string
-	NATS   *nats.Conn
-	Logger *slog.Logger
+	Dir  string
+	NATS *nats.Conn
+	// Credentials is the folder that `muster credentials` made, if the droplets have one.
+	Credentials string
+	Logger      *slog.Logger
+	// Metrics, if set, is where its metrics are registered.
+	Metrics prometheus.Registerer
 
 	// Delay is the least time between requests to a host that sets none of its own. Zero means no delay.
 	Delay time.Duration

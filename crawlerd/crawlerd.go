@@ -79,6 +79,9 @@ func (c *Crawler) start(ctx context.Context) error {
 func (c *Crawler) open(ctx context.Context) (err error) {
 	config, s := c.config, &c.shared
 	pools, limits := config.Pools, config.Limits
+	if c.dialer.Credentials, err = cluster.LoadCredentials(config.Credentials); err != nil {
+		return err
+	}
 	scratch := filepath.Join(config.Dir, "scratch")
 	if err := errors.Join(os.RemoveAll(scratch), os.MkdirAll(scratch, 0o750)); err != nil {
 		return err
@@ -107,7 +110,7 @@ func (c *Crawler) open(ctx context.Context) (err error) {
 	s.Client = fetch.New(fetch.Config{
 		UserAgent: config.UserAgent, ConnectTo: config.ConnectTo, Networks: config.AllowNetworks, RootCAs: config.RootCAs,
 		Connections: pools.Connections, IdleTime: pools.IdleTime, Timeout: limits.FetchTime,
-		Memory: int64(config.Memory / 16), SpoolDir: scratch,
+		Memory: int64(config.Memory / 16), SpoolDir: scratch, Observe: c.measure(),
 	})
 	s.Extractor = extract.New(extract.Config{
 		Agent: s.Agent, MaxText: int(limits.TextBytes), Timeout: limits.ExtractTime, HeavyFiles: pools.DocumentReaders, CacheDir: filepath.Join(config.Dir, "cache"),

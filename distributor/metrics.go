@@ -1,6 +1,8 @@
 package distributor
 
 import (
+	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -46,4 +48,15 @@ func (m metrics) note(response *musterv1.SearchResponse, err error, took time.Du
 	}
 	m.searches.WithLabelValues(outcome).Inc()
 	m.seconds.Observe(took.Seconds())
+}
+
+// logLimit keeps a failure that every search meets from flooding the log.
+type logLimit struct{ lastSecond atomic.Int64 }
+
+// level is that of a warning once a second, and otherwise that of debugging.
+func (l *logLimit) level() slog.Level {
+	if now := time.Now().Unix(); l.lastSecond.Swap(now) != now {
+		return slog.LevelWarn
+	}
+	return slog.LevelDebug
 }

@@ -37,6 +37,7 @@ type searcher struct {
 	vitals    *vitals
 	admission *admission
 	metrics   metrics
+	failures  logLimit
 }
 
 func newSearcher(c *catalog.Catalog, dialer *cluster.Dialer, limits Limits, logger *slog.Logger, registry prometheus.Registerer) *searcher {
@@ -75,7 +76,9 @@ func (s *searcher) answer(ctx context.Context, request *musterv1.SearchRequest, 
 	defer func() {
 		s.metrics.note(response, err, time.Since(began))
 		if status.Code(err) == codes.Unavailable {
-			s.logger.DebugContext(ctx, "search failed", "agency", request.GetAgency(), "error", err)
+			s.logger.Log(ctx, s.failures.level(), "search failed", "agency", request.GetAgency(), "error", err)
+		} else if missing := response.GetCoverage().GetMissing(); len(missing) > 0 {
+			s.logger.Log(ctx, s.failures.level(), "search answered in part", "agency", request.GetAgency(), "missing", len(missing), "reason", missing[0].GetReason())
 		}
 	}()
 	v, err := s.views.get(request.GetAgency())

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/health"
@@ -20,6 +21,7 @@ import (
 	"github.com/muster-search/muster/distributor/internal/control"
 	"github.com/muster-search/muster/distributor/internal/crawls"
 	"github.com/muster-search/muster/internal/cluster"
+	"github.com/muster-search/muster/internal/requestid"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
 
@@ -29,7 +31,7 @@ const maxRequest = 16 << 20
 // serve opens the public doors.
 func (s *Server) serve(ctx context.Context) error {
 	token := adminToken(s.config.Token)
-	server := cluster.NewServer(grpc.MaxRecvMsgSize(maxRequest), grpc.UnaryInterceptor(token.unary), grpc.StreamInterceptor(token.stream))
+	server := cluster.NewServer(grpc.MaxRecvMsgSize(maxRequest), grpc.ChainUnaryInterceptor(requestid.Receive(s.config.Logger), token.unary), grpc.StreamInterceptor(token.stream))
 	// An admin request with a misspelt field is refused, where the gateway's default would ignore the field.
 	gateway := runtime.NewServeMux(runtime.WithMarshalerOption(runtime.MIMEWildcard, &runtime.JSONPb{MarshalOptions: searchJSON}))
 	search := newSearcher(s.catalog, &s.dialer, s.config.Limits, s.config.Logger, s.config.Metrics)
@@ -47,6 +49,7 @@ func (s *Server) serve(ctx context.Context) error {
 	mux := http.NewServeMux()
 	search.routes(mux)
 	mux.Handle("/v1/admin/", token.guard(limitBody(gateway)))
+	mux.Handle("GET /metrics", promhttp.HandlerFor(s.config.Metrics, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
 		if err := search.ready(r.Context()); err != nil {
@@ -61,11 +64,11 @@ func (s *Server) serve(ctx context.Context) error {
 
 	s.grpc = server
 	s.http = &http.Server{
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		Handler: requestid.Handle(s.config.Logger, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			s.requests.RLock()
 			defer s.requests.RUnlock()
 			mux.ServeHTTP(w, r)
-		}),
+		})),
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		ErrorLog:          slog.NewLogLogger(s.config.Logger.Handler(), slog.LevelWarn),
@@ -85,11 +88,14 @@ func (s *Server) serve(ctx context.Context) error {
 
 // register adds the services that are behind the token. Their JSON routes are under /v1/admin/.
 func (s *Server) register(ctx context.Context, server *grpc.Server, gateway *runtime.ServeMux) error {
-	admin := &control.Admin{Catalog: s.catalog, Publisher: s.publisher}
+	admin := &control.Admin{Catalog: s.catalog, Publisher: s.publisher, Rate: s.config.TransferRate}
 	musterv1.RegisterAdminServiceServer(server, admin)
+	musterv1.RegisterControlsServiceServer(server, admin)
+	musterv1.RegisterFleetServiceServer(server, admin)
 	crawling := &crawls.Service{Catalog: s.catalog, JetStream: s.jetStream}
 	musterv1.RegisterCrawlServiceServer(server, crawling)
-	return errors.Join(musterv1.RegisterAdminServiceHandlerServer(ctx, gateway, admin), musterv1.RegisterCrawlServiceHandlerServer(ctx, gateway, crawling))
+	return errors.Join(musterv1.RegisterAdminServiceHandlerServer(ctx, gateway, admin), musterv1.RegisterControlsServiceHandlerServer(ctx, gateway, admin),
+		musterv1.RegisterFleetServiceHandlerServer(ctx, gateway, admin), musterv1.RegisterCrawlServiceHandlerServer(ctx, gateway, crawling))
 }
 
 func limitBody(next http.Handler) http.Handler {

@@ -27,7 +27,8 @@ import (
 )
 
 const (
-	defaultRetain = 10 * time.Minute
+	defaultRetain       = 10 * time.Minute
+	defaultRestoreAfter = 5 * time.Minute
 	// stopGrace is how long requests in progress get to end when the distributor stops.
 	stopGrace = 3 * time.Second
 )
@@ -47,6 +48,8 @@ type Config struct {
 	Gossip string
 	// Join has the gossip addresses of other members.
 	Join []string
+	// Credentials is the folder that `muster credentials` made. Without one, Gossip must be a loopback address.
+	Credentials string
 
 	// Replicas, unless zero, becomes the cluster's default number of copies of a shard.
 	Replicas int
@@ -57,10 +60,14 @@ type Config struct {
 	ShardSize uint64
 	// Retain is how long a replaced shard is kept for paging; ten minutes if zero.
 	Retain time.Duration
-	Limits Limits
-	Logger *slog.Logger
-	// Metrics, if set, is where its metrics are registered.
-	Metrics prometheus.Registerer
+	// RestoreAfter is how long a droplet may be down before its copies are made elsewhere; five minutes if zero.
+	RestoreAfter time.Duration
+	// TransferRate is the most bytes a second in a transfer between droplets; no limit if zero.
+	TransferRate uint64
+	Limits       Limits
+	Logger       *slog.Logger
+	// Metrics is where its metrics are registered, and what it serves at /metrics; a new registry if nil.
+	Metrics *prometheus.Registry
 }
 
 // Server is a running distributor.
@@ -75,6 +82,7 @@ type Server struct {
 	http      *http.Server
 	cancel    context.CancelFunc
 	running   sync.WaitGroup
+	declaring sync.Mutex
 	// requests counts HTTP handlers, for which closing the server does not wait.
 	requests sync.RWMutex
 }
@@ -86,6 +94,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 		return nil, errors.New("start distributor: it needs a name, a folder, a token, NATS and both listeners")
 	}
 	config.Logger = cmp.Or(config.Logger, slog.Default())
+	config.Metrics = cmp.Or(config.Metrics, prometheus.NewRegistry())
 	s := &Server{config: config}
 	background, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	s.cancel = cancel
@@ -100,9 +109,12 @@ func (s *Server) start(ctx, background context.Context) (err error) {
 	if err := os.MkdirAll(config.Dir, 0o750); err != nil {
 		return err
 	}
+	if s.dialer.Credentials, err = cluster.LoadCredentials(config.Credentials); err != nil {
+		return err
+	}
 	s.members, err = cluster.Join(cluster.MemberConfig{
 		Name: config.Name, Role: cluster.RoleDistributor, Address: cluster.Reachable(config.GRPC.Addr()),
-		Listen: config.Gossip, Dir: config.Dir, Seeds: config.Join, Logger: config.Logger,
+		Listen: config.Gossip, Dir: config.Dir, Seeds: config.Join, Credentials: s.dialer.Credentials, Logger: config.Logger,
 	})
 	if err != nil {
 		return err
@@ -117,9 +129,10 @@ func (s *Server) start(ctx, background context.Context) (err error) {
 		Catalog: s.catalog, Dialer: &s.dialer, ScratchDir: filepath.Join(config.Dir, "scratch"), ShardSize: config.ShardSize, Logger: config.Logger,
 	})
 	controller := &control.Controller{
-		Name: config.Name, JetStream: s.jetStream, Catalog: s.catalog, Members: s.members, Publisher: s.publisher,
-		Retain: cmp.Or(config.Retain, defaultRetain), Logger: config.Logger,
+		Name: config.Name, JetStream: s.jetStream, Catalog: s.catalog, Members: s.members, Dialer: &s.dialer, Publisher: s.publisher,
+		Retain: cmp.Or(config.Retain, defaultRetain), RestoreAfter: cmp.Or(config.RestoreAfter, defaultRestoreAfter), Rate: config.TransferRate, Logger: config.Logger,
 	}
+	controller.Measure(config.Metrics)
 
 	// Droplets that are there already are recorded before the first request, which may be an import.
 	if err = controller.Register(ctx); err == nil {
@@ -143,7 +156,15 @@ func (s *Server) declare(ctx context.Context) error {
 			return err
 		}
 	}
-	return control.Declare(ctx, s.catalog, s.jetStream, s.config.Agencies, s.config.Domains)
+	return s.Declare(ctx, s.config.Agencies, s.config.Domains)
+}
+
+// Declare stores agencies and domains as Start does with those of the Config. Controls and takedowns that
+// were declared last time, and are not now, are removed.
+func (s *Server) Declare(ctx context.Context, agencies []*musterv1.Agency, domains []*musterv1.Domain) error {
+	s.declaring.Lock()
+	defer s.declaring.Unlock()
+	return control.Declare(ctx, s.catalog, s.jetStream, &musterv1.CatalogExport{Agencies: agencies, Domains: domains}, filepath.Join(s.config.Dir, "declared"))
 }
 
 func (s *Server) declareLater(ctx context.Context) {

@@ -51,3 +51,32 @@ http:
     - selector: muster.v1.CrawlService.RefetchUrl
       post: /v1/admin/url/refetch
       body: "*"
+    - selector: muster.v1.ControlsService.GetControls
+      get: /v1/admin/agencies/{agency}/controls
+    - selector: muster.v1.ControlsService.UpdateControls
+      patch: /v1/admin/agencies/{agency}/controls
+      body: "*"
+    - selector: muster.v1.ControlsService.ListBlocks
+      get: /v1/admin/blocks
+    - selector: muster.v1.ControlsService.BlockUrl
+      post: /v1/admin/url/block
+      body: "*"
+    - selector: muster.v1.ControlsService.UnblockUrl
+      post: /v1/admin/url/unblock
+      body: "*"
+    - selector: muster.v1.FleetService.MoveShards
+      post: /v1/admin/shards/move
+      body: "*"
+    - selector: muster.v1.FleetService.Rebalance
+      post: /v1/admin/rebalance
+      body: "*"
+    - selector: muster.v1.FleetService.DrainDroplet
+      post: /v1/admin/droplets/{droplet}/drain
+      body: "*"
+    - selector: muster.v1.FleetService.RemoveDroplet
+      delete: /v1/admin/droplets/{droplet}
+    - selector: muster.v1.FleetService.ListTransfers
+      get: /v1/admin/transfers
+    - selector: muster.v1.FleetService.RebuildCatalog
+      post: /v1/admin/catalog/rebuild
+      body: "*"

@@ -14,7 +14,7 @@ type queryService struct {
 }
 
 func (q *queryService) Count(ctx context.Context, request *clusterpb.CountRequest) (response *clusterpb.CountResponse, _ error) {
-	faults, err := q.search(request.GetShards(), func(set shard.Set) (err error) {
+	faults, err := q.search(ctx, request.GetShards(), func(set shard.Set) (err error) {
 		response, err = set.Count(ctx, request)
 		return err
 	})
@@ -25,7 +25,7 @@ func (q *queryService) Count(ctx context.Context, request *clusterpb.CountReques
 }
 
 func (q *queryService) Rank(ctx context.Context, request *clusterpb.RankRequest) (response *clusterpb.RankResponse, _ error) {
-	faults, err := q.search(shardsOf(request.GetScopes()), func(set shard.Set) (err error) {
+	faults, err := q.search(ctx, shardsOf(request.GetScopes()), func(set shard.Set) (err error) {
 		response, err = set.Rank(ctx, request)
 		return err
 	})
@@ -36,7 +36,7 @@ func (q *queryService) Rank(ctx context.Context, request *clusterpb.RankRequest)
 }
 
 func (q *queryService) Fetch(ctx context.Context, request *clusterpb.FetchRequest) (response *clusterpb.FetchResponse, _ error) {
-	faults, err := q.search(shardsOf(request.GetKeys()), func(set shard.Set) (err error) {
+	faults, err := q.search(ctx, shardsOf(request.GetKeys()), func(set shard.Set) (err error) {
 		response, err = set.Fetch(ctx, request)
 		return err
 	})
@@ -47,7 +47,7 @@ func (q *queryService) Fetch(ctx context.Context, request *clusterpb.FetchReques
 }
 
 func (q *queryService) Spell(ctx context.Context, request *clusterpb.SpellRequest) (response *clusterpb.SpellResponse, _ error) {
-	faults, err := q.search(request.GetShards(), func(set shard.Set) (err error) {
+	faults, err := q.search(ctx, request.GetShards(), func(set shard.Set) (err error) {
 		response, err = set.Spell(ctx, request)
 		return err
 	})
@@ -58,7 +58,7 @@ func (q *queryService) Spell(ctx context.Context, request *clusterpb.SpellReques
 }
 
 func (q *queryService) Complete(ctx context.Context, request *clusterpb.CompleteRequest) (response *clusterpb.CompleteResponse, _ error) {
-	faults, err := q.search(shardsOf(request.GetScopes()), func(set shard.Set) (err error) {
+	faults, err := q.search(ctx, shardsOf(request.GetScopes()), func(set shard.Set) (err error) {
 		response, err = set.Complete(ctx, request)
 		return err
 	})
@@ -77,7 +77,7 @@ func shardsOf[T interface{ GetShard() string }](items []T) []string {
 }
 
 // search runs a round on exactly the named shards, keeping them open meanwhile, or says which it cannot.
-func (q *queryService) search(ids []string, round func(shard.Set) error) ([]*clusterpb.ShardFault, error) {
+func (q *queryService) search(ctx context.Context, ids []string, round func(shard.Set) error) ([]*clusterpb.ShardFault, error) {
 	set := make(shard.Set, len(ids))
 	files := make([]*file, 0, len(ids))
 	var faults []*clusterpb.ShardFault
@@ -104,7 +104,7 @@ func (q *queryService) search(ids []string, round func(shard.Set) error) ([]*clu
 		return nil, toStatus(err)
 	}
 	if !errors.Is(fault, shard.ErrDamaged) {
-		q.store.logger.Error("a search failed in one shard", "shard", fault.Shard, "error", fault.Err)
+		q.store.logger.ErrorContext(ctx, "a search failed in one shard", "shard", fault.Shard, "error", fault.Err)
 	}
 	for _, f := range files {
 		if f.id == fault.Shard && errors.Is(fault, shard.ErrDamaged) {

@@ -152,6 +152,9 @@ func (s *store) reserve(id string, size, present uint64) error {
 	if err != nil {
 		return err
 	}
+	if old := s.files[id]; old != nil && s.budget != 0 {
+		budget += old.size
+	}
 	if size > budget || size-present > free {
 		return fmt.Errorf("%w: the file is %s and %s is left", errNoRoom, humanize.Bytes(size), humanize.Bytes(min(budget, free)))
 	}
@@ -176,8 +179,11 @@ func (s *store) room() (budget, free uint64, err error) {
 		return ^uint64(0), free, nil
 	}
 	var used uint64
-	for _, f := range s.files {
-		used += f.size
+	for id, f := range s.files {
+		// A damaged file makes way for its replacement.
+		if f.damage.Load() == nil || s.incoming[id] == 0 {
+			used += f.size
+		}
 	}
 	for _, size := range s.incoming {
 		used += size

@@ -31,12 +31,7 @@ func (s *store) scrub(ctx context.Context) {
 		ids := slices.Collect(maps.Keys(s.files))
 		s.mu.RUnlock()
 		for _, id := range ids {
-			if f, err := s.take(id); err == nil {
-				if err := verify(ctx, s.path(f), id); err != nil && ctx.Err() == nil {
-					s.condemn(f, err)
-				}
-				f.users.Done()
-			}
+			_ = s.check(ctx, id) // What it finds is logged, and listed with the file.
 		}
 		if err := s.forgetRevisions(ctx); err != nil && ctx.Err() == nil {
 			s.logger.Warn("could not clear old revisions", "error", err)
@@ -45,6 +40,19 @@ func (s *store) scrub(ctx context.Context) {
 			return
 		}
 	}
+}
+
+// check verifies a held file, and stops serving it if it is damaged.
+func (s *store) check(ctx context.Context, id string) error {
+	f, err := s.take(id)
+	if err != nil {
+		return err
+	}
+	defer f.users.Done()
+	if err = verify(ctx, s.path(f), id); err != nil && ctx.Err() == nil {
+		s.condemn(f, err)
+	}
+	return err
 }
 
 // verify checks that a file's SHA-256 is id.

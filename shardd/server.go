@@ -12,10 +12,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"google.golang.org/grpc"
 
 	"github.com/muster-search/muster/internal/cluster"
 	"github.com/muster-search/muster/internal/clusterpb"
+	"github.com/muster-search/muster/internal/requestid"
 	"github.com/muster-search/muster/internal/shard"
 )
 
@@ -33,6 +35,10 @@ type Config struct {
 	Dir string
 	// Listen and Gossip are its gRPC and gossip addresses. Empty means a free loopback port, kept across restarts.
 	Listen, Gossip string
+	// Advertise is the address at which others reach Listen, where that is another, as behind a NAT.
+	Advertise string
+	// Credentials is the folder that `muster credentials` made. Without one, only loopback addresses may be listened on.
+	Credentials string
 	// Join has the gossip addresses of other members.
 	Join []string
 	// Memory is the budget from which its caches are sized; 300 MiB if zero.
@@ -40,6 +46,8 @@ type Config struct {
 	// Disk is the most that its files may take; the free space if zero.
 	Disk   uint64
 	Logger *slog.Logger
+	// Metrics, if set, is where its metrics are registered.
+	Metrics prometheus.Registerer
 }
 
 // Server is a running droplet.
@@ -72,6 +80,13 @@ func start(ctx context.Context, config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	credentials, err := cluster.LoadCredentials(config.Credentials)
+	if err == nil {
+		err = credentials.Permit(config.Listen)
+	}
+	if err != nil {
+		return nil, err
+	}
 	s := &Server{}
 	if s.listener, err = cluster.Listen(config.Dir, "grpc", config.Listen); err != nil {
 		return nil, err
@@ -80,7 +95,7 @@ func start(ctx context.Context, config Config) (*Server, error) {
 		return nil, errors.Join(err, s.listener.Close())
 	}
 	s.members, err = cluster.Join(cluster.MemberConfig{
-		Name: config.Name, Role: cluster.RoleDroplet, Address: s.Address(), DiskBudget: config.Disk,
+		Name: config.Name, Role: cluster.RoleDroplet, Address: cmp.Or(config.Advertise, s.listener.Addr().String()), Credentials: credentials, DiskBudget: config.Disk,
 		Listen: config.Gossip, Dir: config.Dir, Seeds: config.Join, Logger: config.Logger,
 	})
 	if err != nil {
@@ -88,7 +103,8 @@ func start(ctx context.Context, config Config) (*Server, error) {
 	}
 
 	// Workers keep the stacks that searching grows.
-	s.grpc = cluster.NewServer(grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))))
+	s.grpc = cluster.NewServer(credentials.ServerOption(), grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))),
+		grpc.ChainUnaryInterceptor(requestid.Receive(config.Logger), measure(config.Metrics, config.Name, s.store)))
 	clusterpb.RegisterQueryServiceServer(s.grpc, &queryService{store: s.store})
 	clusterpb.RegisterStoreServiceServer(s.grpc, &storeService{store: s.store})
 	ctx, s.cancel = context.WithCancel(context.WithoutCancel(ctx))

@@ -15,12 +15,13 @@ import (
 	"github.com/muster-search/muster/internal/shard"
 )
 
-// A droplet's folder holds these. Each file but a manifest is named by the SHA-256 of what it is about.
+// A droplet's folder holds these. Each file but an export of the catalog is named by the SHA-256 of what it is about.
 const (
 	filesDir     = "shards"
 	incomingDir  = "incoming"
 	revisionsDir = "revisions"
 	manifestsDir = "manifests"
+	backupsDir   = "catalogs"
 
 	shardSuffix     = ".db.zst"
 	guestbookSuffix = ".guestbook"
@@ -59,7 +60,7 @@ func openStore(ctx context.Context, config Config, cache *shard.Cache) (*store, 
 		dir: config.Dir, budget: config.Disk, cache: cache, logger: config.Logger,
 		files: map[string]*file{}, incoming: map[string]uint64{}, busy: map[string]chan struct{}{},
 	}
-	for _, dir := range []string{filesDir, incomingDir, revisionsDir, manifestsDir} {
+	for _, dir := range []string{filesDir, incomingDir, revisionsDir, manifestsDir, backupsDir} {
 		if err := os.MkdirAll(filepath.Join(s.dir, dir), 0o750); err != nil {
 			return nil, err
 		}

@@ -87,6 +87,10 @@ func (s *storeService) Get(request *clusterpb.GetRequest, stream clusterpb.Store
 	}
 }
 
+func (s *storeService) Verify(ctx context.Context, request *clusterpb.VerifyRequest) (*clusterpb.VerifyResponse, error) {
+	return &clusterpb.VerifyResponse{}, fileStatus(request.GetId(), s.store.check(ctx, request.GetId()))
+}
+
 func (s *storeService) Delete(ctx context.Context, request *clusterpb.DeleteRequest) (*clusterpb.DeleteResponse, error) {
 	if err := checkID(request.GetId()); err != nil {
 		return nil, toStatus(err)

@@ -97,7 +97,7 @@ func (f *fleet) start(muster, role, name string, flags ...string) error {
 // publish places the very files that are searched in process, rather than packing them again.
 func (f *fleet) publish(ctx context.Context, nats string, droplets []string, shards []packed) error {
 	quiet := slog.New(slog.DiscardHandler)
-	conn, err := cluster.Connect("nats://"+nats, quiet)
+	conn, err := cluster.Connect("nats://"+nats, nil, quiet)
 	if err != nil {
 		return err
 	}

@@ -15,8 +15,8 @@ const scopeHelp = "A SCOPE is a host (www.nih.gov), a folder of one (www.nih.gov
 	"catalogued domain at or under a name ('*.nih.gov')."
 
 func newAgencyCommand() *cobra.Command {
-	return parent("agency", "List, show, add, change or remove agencies",
-		newAgencyListCommand(), newAgencyShowCommand(), newAgencyAddCommand(), newAgencyChangeCommand(), newAgencyRemoveCommand())
+	return parent("agency", "List, show, add, change, remove or import agencies",
+		newAgencyListCommand(), newAgencyShowCommand(), newAgencyAddCommand(), newAgencyChangeCommand(), newAgencyRemoveCommand(), newAgencyImportCommand())
 }
 
 func newAgencyListCommand() *cobra.Command {
@@ -126,7 +126,7 @@ func newAgencyChangeCommand() *cobra.Command {
 	request := &musterv1.UpdateAgencyRequest{}
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	name := flags.String("name", "", "the `NAME` shown to visitors")
-	replicas := flags.Uint32("replicas", 0, "keep `N` copies of each new shard; 0 for the server's --replicas")
+	replicas := flags.Uint32("replicas", 0, "keep `N` copies of each shard; 0 for the server's --replicas")
 	flags.StringSliceVar(&request.AddAliases, "add-alias", nil, "add the alias `ID` (repeatable)")
 	flags.StringSliceVar(&request.RemoveAliases, "remove-alias", nil, "remove the alias `ID` (repeatable)")
 	add := flags.StringArray("add", nil, "add a `SCOPE` (repeatable)")

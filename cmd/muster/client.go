@@ -27,7 +27,7 @@ type client struct {
 func clientCommand(cmd *cobra.Command, run func(ctx context.Context, c *client, args []string) error) *cobra.Command {
 	flags := cmd.Flags()
 	data := flags.String("data", defaultData, "reach the server that runs on the data folder `DIR`")
-	server := flags.String("server", "", "reach the server whose gRPC API is at `ADDR`, with the admin token in MUSTER_TOKEN")
+	server := flags.String("server", "", "reach the server whose gRPC API is at `ADDR` (https://ADDR for TLS), with the admin token in MUSTER_TOKEN")
 	flags.Bool("json", false, "print JSON, for scripts")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if flags.Changed("data") {
@@ -49,7 +49,9 @@ func clientCommand(cmd *cobra.Command, run func(ctx context.Context, c *client, 
 func connect(ctx context.Context, data, server string) (*grpc.ClientConn, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	contact := cluster.Contact{GRPC: server, Token: strings.TrimSpace(os.Getenv("MUSTER_TOKEN"))}
+	contact := cluster.Contact{Token: strings.TrimSpace(os.Getenv("MUSTER_TOKEN"))}
+	server, contact.TLS = strings.CutPrefix(server, "https://")
+	contact.GRPC = server
 	var err error
 	if server == "" {
 		if contact, err = cluster.FindContact(ctx, data); err != nil {
@@ -70,7 +72,7 @@ func connect(ctx context.Context, data, server string) (*grpc.ClientConn, error)
 	for state := conn.GetState(); state != connectivity.Ready; state = conn.GetState() {
 		if state == connectivity.TransientFailure || !conn.WaitForStateChange(ctx, state) {
 			conn.Close()
-			return nil, fmt.Errorf("no server answers at %s: is it running, and is that its --grpc address rather than its --http one?", contact.GRPC)
+			return nil, fmt.Errorf("no server answers at %s: is it running, and is that its --grpc address rather than its --http one? For TLS, put https:// before it", contact.GRPC)
 		}
 	}
 	return conn, nil

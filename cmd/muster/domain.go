@@ -130,13 +130,6 @@ func newDomainRemoveCommand() *cobra.Command {
 		Args:    arguments("DOMAIN"),
 	}, func(ctx context.Context, c *client, args []string) error {
 		response, err := c.admin.DeleteDomain(ctx, &musterv1.DeleteDomainRequest{Domain: args[0]})
-		if err != nil {
-			return err
-		}
-		if c.json {
-			return c.message(response)
-		}
-		c.line("Removed %s.", args[0])
-		return nil
+		return c.done(response, err, "Removed %s.", args[0])
 	})
 }

@@ -105,3 +105,14 @@ func list(values []string) string {
 func word(value fmt.Stringer, prefix string) string {
 	return strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(value.String(), prefix), "_", " "))
 }
+
+// done reports a call's end: its error, its response as JSON, or a line for people.
+func (o output) done(response proto.Message, err error, format string, args ...any) error {
+	if err != nil {
+		return err
+	} else if o.json {
+		return o.message(response)
+	}
+	o.line(format, args...)
+	return nil
+}

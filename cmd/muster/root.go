@@ -12,8 +12,10 @@ import (
 )
 
 const (
-	groupServers = "servers"
-	groupClients = "clients"
+	groupServers  = "servers"
+	groupClients  = "clients"
+	groupControls = "controls"
+	groupFleet    = "fleet"
 
 	defaultData = "muster-data"
 )
@@ -28,7 +30,8 @@ func newRootCommand() *cobra.Command {
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error { return readEnvironment(cmd.Flags()) }
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
 
-	root.AddGroup(&cobra.Group{ID: groupServers, Title: "Servers:"}, &cobra.Group{ID: groupClients, Title: "Commands for a running server:"})
+	root.AddGroup(&cobra.Group{ID: groupServers, Title: "Servers:"}, &cobra.Group{ID: groupClients, Title: "Commands for a running server:"},
+		&cobra.Group{ID: groupControls, Title: "An agency's controls:"}, &cobra.Group{ID: groupFleet, Title: "Running a fleet:"})
 	add := func(group string, commands ...*cobra.Command) {
 		for _, cmd := range commands {
 			cmd.GroupID = group
@@ -41,18 +44,10 @@ func newRootCommand() *cobra.Command {
 		newSharddCommand(),
 		newCrawlerdCommand(),
 	)
-	add(groupClients,
-		newSearchCommand(),
-		newEvalCommand(),
-		newStatusCommand(),
-		newCrawlCommand(),
-		newURLCommand(),
-		newImportCommand(),
-		newExportCommand(),
-		newAgencyCommand(),
-		newDomainCommand(),
-		newShardCommand(),
-	)
+	add(groupClients, newSearchCommand(), newSuggestCommand(), newStatusCommand(), newCrawlCommand(), newURLCommand(), newImportCommand(), newExportCommand(),
+		newAgencyCommand(), newDomainCommand())
+	add(groupControls, newBestBetCommand(), newSynonymCommand(), newRouteCommand(), newWeightCommand(), newAccessCommand(), newEvalCommand())
+	add(groupFleet, newShardCommand(), newDropletCommand(), newRebalanceCommand(), newCatalogCommand(), newCredentialsCommand())
 	root.AddCommand(&cobra.Command{
 		Use:     "version",
 		Short:   "Print the version",

@@ -1,15 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/muster-search/muster/distributor"
-	"github.com/muster-search/muster/internal/terminal"
+	"github.com/muster-search/muster/internal/listfile"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
 
@@ -44,6 +42,25 @@ with no server; the arguments are then all the query. Put -- before a query with
 		request.Match = musterv1.Match(match)
 		return nil
 	})
+	flags.Func("sort", "order the hits by `relevance` or date", func(text string) error {
+		sort, ok := musterv1.Sort_value["SORT_"+strings.ToUpper(text)]
+		if !ok {
+			return usagef("give relevance or date")
+		}
+		request.Sort = musterv1.Sort(sort)
+		return nil
+	})
+	flags.BoolVar(&request.Facets, "facets", false, "count the hits by domain, file type, language, date and tag")
+	flags.BoolVar(&request.Explain, "explain", false, "show how each score was made")
+	flags.BoolVar(&request.Verbatim, "verbatim", false, "do not correct the spelling")
+	flags.BoolVar(&request.NoCache, "no-cache", false, "ask the droplets even if the answer is cached")
+	flags.StringVar(&request.AccessKey, "access-key", "", "one of the agency's access `KEY`s, if it has any")
+	flags.StringSliceVar(&request.Domain, "domain", nil, "keep to exactly this `HOST` (repeatable)")
+	flags.StringSliceVar(&request.FileType, "file-type", nil, "keep to a `TYPE` such as pdf (repeatable)")
+	flags.StringSliceVar(&request.Language, "language", nil, "keep to a language's `CODE`, such as es (repeatable)")
+	flags.StringSliceVar(&request.Tags, "tag", nil, "keep to pages with a `TAG` (repeatable)")
+	flags.Func("since", "keep to pages updated on or after `DATE`", func(text string) (err error) { request.UpdatedSince, err = listfile.Day(text); return err })
+	flags.Func("until", "keep to pages updated on or before `DATE`", func(text string) (err error) { request.UpdatedUntil, err = listfile.Day(text); return err })
 
 	remote := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -74,43 +91,24 @@ with no server; the arguments are then all the query. Put -- before a query with
 // queryOf makes valid UTF-8 of the arguments, since gRPC sends nothing else.
 func queryOf(args []string) string { return strings.ToValidUTF8(strings.Join(args, " "), " ") }
 
-func (o output) hits(response *musterv1.SearchResponse) error {
-	if o.json {
-		return o.message(response)
-	}
-	var bold, mark, dim, plain string
-	if terminal.Is(o.stdout) && os.Getenv("NO_COLOR") == "" {
-		bold, mark, dim, plain = "\x1b[1m", "\x1b[1;33m", "\x1b[2m", "\x1b[0m"
-	}
-	var text strings.Builder
-	for _, hit := range response.GetHits() {
-		title := terminal.Highlight(cmp.Or(hit.GetTitle(), "(no title)"), hit.GetTitleHighlights(), mark, plain+bold)
-		text.WriteString(bold + title + plain + "\n  " + dim + terminal.Line(hit.GetUrl()) + plain + "\n")
-		if hit.GetSnippet() != "" {
-			text.WriteString("  " + terminal.Highlight(hit.GetSnippet(), hit.GetSnippetHighlights(), mark, plain) + "\n")
+func newSuggestCommand() *cobra.Command {
+	request := &musterv1.SuggestRequest{}
+	cmd := clientCommand(&cobra.Command{
+		Use: "suggest AGENCY TEXT...", Short: "Show what type-ahead offers for some text", Example: "  muster suggest nih.gov diab", Args: arguments("AGENCY", "TEXT..."),
+	}, func(ctx context.Context, c *client, args []string) error {
+		request.Agency, request.Query = queryOf(args[:1]), queryOf(args[1:])
+		response, err := musterv1.NewSearchServiceClient(c.conn).Suggest(ctx, request)
+		if err != nil {
+			return err
+		} else if c.json {
+			return c.message(response)
 		}
-		text.WriteString("\n")
-	}
-	if _, err := o.stdout.Write([]byte(text.String())); err != nil {
-		return err
-	}
-
-	switch total := response.GetTotal(); {
-	case total == 0:
-		o.line("No hits.")
-	case response.GetNextPageToken() != "":
-		o.line("%d of %s. For more: --page-token %s", len(response.GetHits()), counted(total, "hit"), response.GetNextPageToken())
-	default:
-		o.line("%s.", counted(total, "hit"))
-	}
-	if response.GetRelaxed() && response.GetTotal() > 0 {
-		o.line("No page has all the words, so these have some of them.")
-	}
-	if response.GetIndexChanged() {
-		o.note("The index has changed since the page before, so hits may be repeated or skipped.")
-	}
-	for _, missing := range response.GetCoverage().GetMissing() {
-		o.note("Not searched: %s: %s", missing.GetDomain(), missing.GetReason())
-	}
-	return nil
+		for _, suggestion := range response.GetSuggestions() {
+			c.line("%s", suggestion)
+		}
+		return nil
+	})
+	cmd.Flags().Int32Var(&request.Limit, "limit", 5, "show `N` suggestions, at most 20")
+	cmd.Flags().StringVar(&request.AccessKey, "access-key", "", "one of the agency's access `KEY`s, if it has any")
+	return cmd
 }

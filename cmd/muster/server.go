@@ -9,12 +9,14 @@ import (
 	"runtime/debug"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/muster-search/muster/internal/allinone"
 	"github.com/muster-search/muster/internal/config"
+	"github.com/muster-search/muster/internal/requestid"
 	"github.com/muster-search/muster/internal/shard"
 	"github.com/muster-search/muster/internal/units"
 )
@@ -25,6 +27,7 @@ type server struct {
 	flags      *pflag.FlagSet
 	configFile string
 	logLevel   slog.Level
+	logJSON    bool
 }
 
 // newServer gives a command the flags that every server has.
@@ -35,17 +38,25 @@ func newServer(cmd *cobra.Command) *server {
 	s.flags.StringVar(&s.config.Dir, "data", defaultData, "keep all state in the folder `DIR`")
 	s.flags.Var((*units.Size)(&s.config.Memory), "memory", "memory budget of the whole process")
 	s.flags.TextVar(&s.logLevel, "log-level", slog.LevelInfo, "log at `LEVEL` and above: debug, info, warn or error")
+	s.flags.BoolVar(&s.logJSON, "log-json", false, "log a JSON object a line")
+	s.flags.StringVar(&s.config.Credentials, "credentials", "", "use the cluster's credentials in the folder `DIR`")
+	s.addAddress(&s.config.Metrics, "metrics", "", "serve Prometheus metrics at `ADDR`")
 	return s
 }
 
 func (s *server) addDistributorFlags() {
 	s.addAddress(&s.config.HTTP, "http", "127.0.0.1:8080", "serve the JSON API at `ADDR`; port 0 picks a free one")
 	s.addAddress(&s.config.GRPC, "grpc", "127.0.0.1:8081", "serve the gRPC API at `ADDR`; port 0 picks a free one")
+	s.flags.StringVar(&s.config.TLSCert, "tls-cert", "", "serve both APIs over TLS, with the certificate in `FILE`")
+	s.flags.StringVar(&s.config.TLSKey, "tls-key", "", "the `FILE` with that certificate's key")
 	s.addConfigFlag()
-	s.flags.IntVar(&s.config.Replicas, "replicas", 0, "keep `N` copies of each new shard (default 1, or as last set)")
+	s.flags.IntVar(&s.config.Replicas, "replicas", 0, "keep `N` copies of each shard (default 1, or as last set)")
 	s.addShardSizeFlag()
 	s.flags.Var((*units.Duration)(&s.config.Retain), "retain", "keep a replaced shard this long, for visitors who are paging (default 10m)")
 	s.flags.Lookup("retain").DefValue = ""
+	s.config.RestoreAfter = 5 * time.Minute
+	s.flags.Var((*units.Duration)(&s.config.RestoreAfter), "restore-after", "make a droplet's copies elsewhere once it has been down this long")
+	s.flags.Var((*units.Size)(&s.config.TransferRate), "transfer-rate", "send at most this much a second between droplets (default: no limit)")
 	s.flags.StringVar(&s.config.NATS, "nats", "", "use the NATS at `URL` rather than an embedded one")
 	s.addAddress(&s.config.NATSListen, "nats-listen", "", "serve the embedded NATS at `ADDR`"+keptPort)
 	s.addGossipFlags()
@@ -109,6 +120,8 @@ func (s *server) check() error {
 		return usagef("--shard-size %v is too small: give a unit, as in 128MB", units.Size(c.ShardSize))
 	case c.Disk != 0 && c.Disk < 1000:
 		return usagef("--disk %v is too small: give a unit, as in 7GB", units.Size(c.Disk))
+	case (c.TLSCert == "") != (c.TLSKey == ""):
+		return usagef("give both --tls-cert and --tls-key")
 	case c.NATS != "" && c.NATSListen != "":
 		return usagef("give --nats or --nats-listen, not both")
 	}
@@ -130,7 +143,11 @@ func (s *server) run(cmd *cobra.Command, start func(context.Context, allinone.Co
 	}
 	s.config.Token = os.Getenv("MUSTER_TOKEN")
 	// The text handler quotes control characters, so a crawled URL in a log line stays text.
-	s.config.Logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: s.logLevel}))
+	var logs slog.Handler = slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: s.logLevel})
+	if s.logJSON {
+		logs = slog.NewJSONHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: s.logLevel})
+	}
+	s.config.Logger = slog.New(requestid.Logs{Handler: logs})
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(allinone.HeapLimit(s.config.Memory))
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 func newShardCommand() *cobra.Command {
-	return parent("shard", "List shards and where they are", newShardListCommand())
+	return parent("shard", "List shards, and move them between droplets", newShardListCommand(), newMoveCommand())
 }
 
 // shardItem is not the API's message, because that would give bytes as a string.
@@ -37,7 +37,7 @@ func newShardListCommand() *cobra.Command {
 		for _, entry := range response.GetShards() {
 			s := entry.GetShard()
 			items = append(items, shardItem{s.GetId(), entry.GetDomain(), s.GetPages(), s.GetBytes(), append([]string{}, s.GetDroplets()...)})
-			rows = append(rows, []string{s.GetId()[:min(12, len(s.GetId()))], entry.GetDomain(), number(s.GetPages()), humanize.Bytes(s.GetBytes()), list(s.GetDroplets())})
+			rows = append(rows, []string{shortID(s.GetId()), entry.GetDomain(), number(s.GetPages()), humanize.Bytes(s.GetBytes()), list(s.GetDroplets())})
 		}
 		if c.json {
 			return printValue(c.output, items)

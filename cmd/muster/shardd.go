@@ -18,6 +18,7 @@ func newSharddCommand() *cobra.Command {
 	s.addDiskFlag()
 	s.addNameFlag()
 	s.addAddress(&s.config.Listen, "listen", "", "serve distributors and crawlers at `ADDR`"+keptPort)
+	s.addAddress(&s.config.Advertise, "advertise", "", "tell the others to reach --listen at `ADDR`, as behind a NAT")
 	s.addGossipFlags()
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return s.run(cmd, allinone.StartDroplet, func(o output, p *allinone.Process) error {

@@ -97,7 +97,7 @@ func dropletRows(droplets []*musterv1.DropletSummary) [][]string {
 			}
 		}
 		rows = append(rows, []string{
-			droplet.GetName(), word(droplet.GetState(), "DROPLET_STATE_"), droplet.GetAddress(),
+			droplet.GetName(), dropletState(d), droplet.GetAddress(),
 			number(d.GetSize().GetShards()), number(d.GetSize().GetPages()), disk,
 		})
 	}

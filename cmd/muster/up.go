@@ -73,9 +73,16 @@ func (s *server) greet(ctx context.Context, o output, p *allinone.Process, agenc
 	if s.config.Dir != defaultData {
 		data = " --data " + shellWord(s.config.Dir)
 	}
-	o.line("Muster is ready, with JSON at http://%s and gRPC at %s.", p.HTTP, p.GRPC)
+	base, credentials := "http://"+p.HTTP, ""
+	if p.TLS {
+		base = "https://" + p.HTTP
+	}
+	if s.config.Credentials != "" {
+		credentials = " --credentials " + shellWord(s.config.Credentials)
+	}
+	o.line("Muster is ready, with JSON at %s and gRPC at %s.", base, p.GRPC)
 	rows := [][]string{
-		{"  Search", "http://" + p.HTTP + "/v1/search?agency=" + url.QueryEscape(agency) + "&query=" + query},
+		{"  Search", base + "/v1/search?agency=" + url.QueryEscape(agency) + "&query=" + query},
 		{"", muster + " search" + data + " " + shellWord(agency) + " " + query},
 	}
 	if agency == "" {
@@ -83,8 +90,8 @@ func (s *server) greet(ctx context.Context, o output, p *allinone.Process, agenc
 	}
 	return o.table(append(rows,
 		[]string{"  Watch", muster + " status" + data},
-		[]string{"  Grow", muster + " shardd --data DIR --join " + p.Gossip},
-		[]string{"", muster + " crawlerd --data DIR --nats " + withoutPassword(p.NATS)},
+		[]string{"  Grow", muster + " shardd --data DIR --join " + p.Gossip + credentials},
+		[]string{"", muster + " crawlerd --data DIR --nats " + withoutPassword(p.NATS) + credentials},
 	))
 }
 

@@ -28,7 +28,7 @@ func newURLCommand() *cobra.Command {
 		}
 		return c.urlStatus(found.GetRecord())
 	})
-	return parent("url", "Look into, or refetch, one URL", status, newRefetchCommand())
+	return parent("url", "Look into, refetch or block one URL", append([]*cobra.Command{status, newRefetchCommand()}, newBlockCommands()...)...)
 }
 
 func newRefetchCommand() *cobra.Command {

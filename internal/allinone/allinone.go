@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
 	"google.golang.org/grpc"
 
 	"github.com/muster-search/muster/crawlerd"
@@ -34,6 +36,14 @@ type Config struct {
 	NATS string
 	// These are internal listeners; Listen is a lone droplet's. Empty means a loopback port that Dir remembers.
 	NATSListen, Gossip, Listen string
+	// Advertise is where others reach a lone droplet, if not at Listen.
+	Advertise string
+	// Credentials is the folder of the cluster's, if it has any.
+	Credentials string
+	// TLSCert and TLSKey are the files with which the public listeners speak TLS, if they do.
+	TLSCert, TLSKey string
+	// Metrics is a listener for /metrics alone, if one is wanted.
+	Metrics string
 	// Join has the gossip addresses of other members.
 	Join []string
 
@@ -44,6 +54,9 @@ type Config struct {
 	ShardSize uint64
 	// Retain is how long replaced shards are kept.
 	Retain time.Duration
+	// RestoreAfter is how long a droplet may be down, and TransferRate the most bytes a second between droplets.
+	RestoreAfter time.Duration
+	TransferRate uint64
 	// Memory and Disk are the budgets of the whole process: DefaultMemory and the free space if zero.
 	Memory, Disk uint64
 	// Crawler has the crawler's own settings. Its name, folder, NATS, budgets and limits come from the process.
@@ -62,10 +75,12 @@ type Process struct {
 	// Droplets are named droplet-1, droplet-2 and so on, when Start made them.
 	Droplets []*shardd.Server
 
-	config  Config
-	nats    *nats.Conn
-	doors   *doors
-	closers []func() error
+	config      Config
+	credentials *cluster.Credentials
+	registry    *prometheus.Registry
+	nats        *nats.Conn
+	doors       *doors
+	closers     []func() error
 }
 
 // Start runs every role, and returns once what Dir holds is searchable. The context bounds only the start.
@@ -101,7 +116,7 @@ func StartDistributor(ctx context.Context, config Config) (*Process, error) {
 func StartDroplet(ctx context.Context, config Config) (*Process, error) {
 	return start(ctx, config, "shardd", false, func(p *Process) error {
 		droplet, err := p.startDroplet(ctx, shardd.Config{
-			Name: p.Name, Dir: p.path("droplet"), Listen: config.Listen, Gossip: config.Gossip, Join: config.Join,
+			Name: p.Name, Dir: p.path("droplet"), Listen: config.Listen, Advertise: config.Advertise, Gossip: config.Gossip, Join: config.Join,
 			Memory: p.config.Memory, Disk: config.Disk,
 		})
 		if err == nil {
@@ -129,7 +144,11 @@ func StartCrawler(ctx context.Context, config Config) (*Process, error) {
 func start(ctx context.Context, config Config, command string, public bool, roles func(*Process) error) (_ *Process, err error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	config.Memory = cmp.Or(config.Memory, DefaultMemory)
-	p := &Process{config: config}
+	p := &Process{config: config, registry: prometheus.NewRegistry()}
+	p.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	if p.credentials, err = cluster.LoadCredentials(config.Credentials); err != nil {
+		return nil, err
+	}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, p.Close())

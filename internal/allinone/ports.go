@@ -2,11 +2,16 @@ package allinone
 
 import (
 	"cmp"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"sync"
 	"syscall"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/muster-search/muster/internal/cluster"
 )
@@ -42,20 +47,53 @@ func (p *Process) claimPorts(public bool) (err error) {
 			return err
 		}
 		p.doors, p.HTTP, p.GRPC = d, cluster.Reachable(d.Addr()), cluster.Reachable(d.grpc.Addr())
+		if err := p.secure(d); err != nil {
+			return err
+		}
 	}
 	for flag, addr := range map[string]string{"nats-listen": p.config.NATSListen, "gossip": p.config.Gossip, "listen": p.config.Listen} {
 		if addr == "" {
 			continue
 		}
+		if err := p.credentials.Permit(addr); err != nil {
+			return fmt.Errorf("--%s: %w", flag, err)
+		}
 		listener, err := p.listen(flag, addr)
 		if err != nil {
 			return err
 		}
-		if tcp, ok := listener.Addr().(*net.TCPAddr); ok && !tcp.IP.IsLoopback() {
-			p.config.Logger.Warn("an internal listener has no authentication: keep it to a private network", "flag", "--"+flag, "address", addr)
-		}
 		listener.Close()
 	}
+	return p.serveMetrics()
+}
+
+// secure has the doors speak TLS, if the config has a certificate.
+func (p *Process) secure(d *doors) error {
+	if p.config.TLSCert == "" {
+		return nil
+	}
+	pair, err := tls.LoadX509KeyPair(p.config.TLSCert, p.config.TLSKey)
+	if err != nil {
+		return fmt.Errorf("--tls-cert and --tls-key: %w", err)
+	}
+	d.Listener = tls.NewListener(d.Listener, &tls.Config{Certificates: []tls.Certificate{pair}, NextProtos: []string{"h2", "http/1.1"}})
+	d.grpc = tls.NewListener(d.grpc, &tls.Config{Certificates: []tls.Certificate{pair}, NextProtos: []string{"h2"}})
+	p.TLS, p.Pin = true, cluster.PinOf(pair.Certificate[0])
+	return nil
+}
+
+func (p *Process) serveMetrics() error {
+	if p.config.Metrics == "" {
+		return nil
+	}
+	listener, err := p.listen("metrics", p.config.Metrics)
+	if err != nil {
+		return err
+	}
+	server := &http.Server{Handler: promhttp.HandlerFor(p.registry, promhttp.HandlerOpts{}), ReadHeaderTimeout: 10 * time.Second}
+	var serving sync.WaitGroup
+	serving.Go(func() { _ = server.Serve(listener) }) // It ends only when it is closed.
+	p.onClose(func() error { defer serving.Wait(); return server.Close() })
 	return nil
 }
 

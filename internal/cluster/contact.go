@@ -2,6 +2,8 @@ package cluster
 
 import (
 	"context"
+	"crypto/sha256"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/google/renameio/v2"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 )
 
@@ -24,6 +27,10 @@ type Contact struct {
 	Token  string `json:"token"`
 	NATS   string `json:"nats"`
 	Gossip string `json:"gossip"`
+	// TLS says that HTTP and GRPC use it. Pin, if set, is the SHA-256 of the server's certificate, and
+	// stands in for its name and authority.
+	TLS bool   `json:"tls"`
+	Pin string `json:"pin"`
 }
 
 // Publish writes the contact where only the server's user can read it.
@@ -72,13 +79,25 @@ func FindContact(ctx context.Context, dir string) (Contact, error) {
 
 // Dial returns a connection to the public gRPC API that sends the token with every call.
 func (c Contact) Dial() (*grpc.ClientConn, error) {
+	transport := insecure.NewCredentials()
+	if c.TLS {
+		transport = credentials.NewTLS(&tls.Config{InsecureSkipVerify: c.Pin != "", VerifyConnection: func(state tls.ConnectionState) error {
+			if c.Pin != "" && PinOf(state.PeerCertificates[0].Raw) != c.Pin {
+				return errors.New("the server's certificate is not the one in its data folder")
+			}
+			return nil
+		}})
+	}
 	return grpc.NewClient("passthrough:///"+c.GRPC,
-		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithTransportCredentials(transport),
 		grpc.WithPerRPCCredentials(bearer(c.Token)),
 		grpc.WithNoProxy(),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessage)),
 	)
 }
+
+// PinOf returns the Pin for a certificate.
+func PinOf(certificate []byte) string { return fmt.Sprintf("%x", sha256.Sum256(certificate)) }
 
 type bearer string
 

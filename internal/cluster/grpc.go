@@ -8,8 +8,9 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
-	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/keepalive"
+
+	"github.com/muster-search/muster/internal/requestid"
 )
 
 const (
@@ -31,6 +32,8 @@ func NewServer(options ...grpc.ServerOption) *grpc.Server {
 
 // A Dialer keeps one connection to each address. The zero value is ready to use.
 type Dialer struct {
+	Credentials *Credentials
+
 	mu     sync.RWMutex
 	conns  map[string]*grpc.ClientConn
 	closed bool
@@ -57,7 +60,8 @@ func (d *Dialer) Conn(address string) (*grpc.ClientConn, error) {
 	retry := backoff.DefaultConfig
 	retry.BaseDelay, retry.MaxDelay = 50*time.Millisecond, time.Second
 	conn, err := grpc.NewClient("passthrough:///"+address,
-		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithTransportCredentials(d.Credentials.transport()),
+		grpc.WithUnaryInterceptor(requestid.Send),
 		grpc.WithNoProxy(),
 		grpc.WithIdleTimeout(0),
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: retry, MinConnectTimeout: 5 * time.Second}),

@@ -7,7 +7,9 @@ import (
 	"log/slog"
 	"maps"
 	"net"
+	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -43,8 +45,9 @@ type MemberConfig struct {
 	Listen string
 	Dir    string
 	// Seeds are the gossip addresses of other members. They need not be up yet.
-	Seeds  []string
-	Logger *slog.Logger
+	Seeds       []string
+	Credentials *Credentials
+	Logger      *slog.Logger
 }
 
 // Members is this node's view of who is alive.
@@ -64,6 +67,9 @@ func Join(config MemberConfig) (*Members, error) {
 	if err != nil || len(meta) > memberlist.MetaMaxSize {
 		return nil, fmt.Errorf("the address %.100q is too long to gossip", config.Address)
 	}
+	if err := config.Credentials.Permit(config.Listen); err != nil {
+		return nil, err
+	}
 	m := &Members{live: map[string]Member{}, gossip: map[string]string{}, changed: make(chan struct{})}
 	err = bindStable(config.Dir, "gossip", config.Listen, func(addr string) (bound string, err error) {
 		c := memberlist.DefaultLANConfig()
@@ -73,6 +79,9 @@ func Join(config MemberConfig) (*Members, error) {
 		c.Name = config.Name
 		c.AdvertisePort = c.BindPort
 		c.Label = "muster"
+		if config.Credentials != nil {
+			c.SecretKey = config.Credentials.gossipKey
+		}
 		// Otherwise a node that comes back on another port is refused until its old entry is reaped.
 		c.DeadNodeReclaimTime = time.Millisecond
 		delegate := &gossipDelegate{members: m, meta: meta, logger: config.Logger}
@@ -91,7 +100,7 @@ func Join(config MemberConfig) (*Members, error) {
 	}
 
 	if err := m.rejoin(config.Seeds); err != nil {
-		config.Logger.Warn("no member to join yet; still trying", "join", strings.Join(config.Seeds, ","))
+		config.Logger.Warn("no member to join yet, or its credentials differ; still trying", "join", strings.Join(config.Seeds, ","))
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var wg sync.WaitGroup
@@ -168,6 +177,10 @@ func (d *gossipDelegate) note(node *memberlist.Node, alive bool) {
 	defer m.mu.Unlock()
 	member := Member{Name: node.Name}
 	if alive && json.Unmarshal(node.Meta, &member) == nil {
+		// A listener on every interface is reached at the address from which its node gossips.
+		if at, err := netip.ParseAddrPort(member.Address); err == nil && at.Addr().IsUnspecified() {
+			member.Address = net.JoinHostPort(node.Addr.String(), strconv.Itoa(int(at.Port())))
+		}
 		m.live[node.Name], m.gossip[node.Name] = member, node.Address()
 	} else {
 		delete(m.live, node.Name)

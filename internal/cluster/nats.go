@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	neturl "net/url"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -16,10 +18,13 @@ type NATS struct {
 }
 
 // StartNATS starts a server that keeps its streams in dir and listens on addr, as Listen would.
-func StartNATS(dir, addr string, logger *slog.Logger) (*NATS, error) {
+func StartNATS(dir, addr string, c *Credentials, logger *slog.Logger) (*NATS, error) {
+	if err := c.Permit(addr); err != nil {
+		return nil, err
+	}
 	var n *NATS
 	err := bindStable(dir, "nats", addr, func(addr string) (bound string, err error) {
-		if n, err = startNATS(dir, addr, logger); err != nil {
+		if n, err = startNATS(dir, addr, c, logger); err != nil {
 			return "", err
 		}
 		return n.server.Addr().String(), nil
@@ -33,7 +38,7 @@ func StartNATS(dir, addr string, logger *slog.Logger) (*NATS, error) {
 	return n, nil
 }
 
-func startNATS(dir, addr string, logger *slog.Logger) (*NATS, error) {
+func startNATS(dir, addr string, c *Credentials, logger *slog.Logger) (*NATS, error) {
 	host, port, err := resolve(addr)
 	if err != nil {
 		return nil, err
@@ -41,7 +46,7 @@ func startNATS(dir, addr string, logger *slog.Logger) (*NATS, error) {
 	if port == 0 {
 		port = server.RANDOM_PORT
 	}
-	s, err := server.NewServer(&server.Options{
+	options := &server.Options{
 		ServerName: "muster",
 		Host:       host,
 		Port:       port,
@@ -51,7 +56,11 @@ func startNATS(dir, addr string, logger *slog.Logger) (*NATS, error) {
 		SyncAlways: true,
 		MaxPayload: 8 << 20,
 		NoSigs:     true,
-	})
+	}
+	if c != nil {
+		options.TLSConfig, options.TLSVerify, options.TLSTimeout, options.Authorization = c.tls.Clone(), true, 10, c.natsToken
+	}
+	s, err := server.NewServer(options)
 	if err != nil {
 		return nil, err
 	}
@@ -89,8 +98,23 @@ func (n *NATS) Close() error {
 
 // Connect returns a connection to the NATS servers at url (several are separated by commas). It does
 // not wait for one to be up, and never stops trying. While none is, requests fail at once.
-func Connect(url string, logger *slog.Logger) (*nats.Conn, error) {
+func Connect(url string, c *Credentials, logger *slog.Logger) (*nats.Conn, error) {
+	var complained atomic.Pointer[string]
 	conn, err := nats.Connect(url,
+		func(o *nats.Options) error {
+			if c != nil {
+				o.Secure, o.TLSConfig, o.Token = true, c.tls.Clone(), c.natsToken
+			}
+			return nil
+		},
+		nats.IgnoreAuthErrorAbort(),
+		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) {
+			// The same failure comes several times a second.
+			cause := fmt.Sprintf("%T", err)
+			if last := complained.Swap(&cause); last == nil || *last != cause {
+				logger.Warn("cannot connect to NATS; are its address and the --credentials right?", "error", err)
+			}
+		}),
 		nats.Name("muster"),
 		nats.RetryOnFailedConnect(true),
 		nats.MaxReconnects(-1),
@@ -108,6 +132,10 @@ func Connect(url string, logger *slog.Logger) (*nats.Conn, error) {
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { logger.Debug("NATS client", "error", err) }),
 	)
 	if err != nil {
+		// The URL may hold a password.
+		if errors.As(err, new(*neturl.Error)) {
+			err = errors.New("its URL is malformed, and should be like nats://10.0.0.1:4222")
+		}
 		return nil, fmt.Errorf("connect to NATS: %w", err)
 	}
 	return conn, nil

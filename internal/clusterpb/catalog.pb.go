@@ -152,7 +152,9 @@ type Pin struct {
 	// When the holder was last heard of, or the file left the generation.
 	Time *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=time,proto3" json:"time,omitempty"`
 	// The file may be deleted at any moment, so this pin can no longer be committed.
-	Collecting    bool `protobuf:"varint,6,opt,name=collecting,proto3" json:"collecting,omitempty"`
+	Collecting bool `protobuf:"varint,6,opt,name=collecting,proto3" json:"collecting,omitempty"`
+	// Its holder gave up, so the droplet may have a part of the file, from which another try can go on.
+	Released      bool `protobuf:"varint,7,opt,name=released,proto3" json:"released,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -225,6 +227,13 @@ func (x *Pin) GetTime() *timestamppb.Timestamp {
 func (x *Pin) GetCollecting() bool {
 	if x != nil {
 		return x.Collecting
+	}
+	return false
+}
+
+func (x *Pin) GetReleased() bool {
+	if x != nil {
+		return x.Released
 	}
 	return false
 }
@@ -317,7 +326,7 @@ const file_muster_cluster_v1_catalog_proto_rawDesc = "" +
 	"\breplicas\x18\x03 \x01(\rR\breplicas\"e\n" +
 	"\fDomainRecord\x12)\n" +
 	"\x06domain\x18\x01 \x01(\v2\x11.muster.v1.DomainR\x06domain\x12*\n" +
-	"\x04pins\x18\x02 \x03(\v2\x16.muster.cluster.v1.PinR\x04pins\"\xb1\x01\n" +
+	"\x04pins\x18\x02 \x03(\v2\x16.muster.cluster.v1.PinR\x04pins\"\xcd\x01\n" +
 	"\x03Pin\x12\x12\n" +
 	"\x04file\x18\x01 \x01(\tR\x04file\x12\x18\n" +
 	"\adroplet\x18\x02 \x01(\tR\adroplet\x12\x14\n" +
@@ -326,7 +335,8 @@ const file_muster_cluster_v1_catalog_proto_rawDesc = "" +
 	"\x04time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x1e\n" +
 	"\n" +
 	"collecting\x18\x06 \x01(\bR\n" +
-	"collecting\"\xe2\x02\n" +
+	"collecting\x12\x1a\n" +
+	"\breleased\x18\a \x01(\bR\breleased\"\xe2\x02\n" +
 	"\fSavedCatalog\x122\n" +
 	"\x04info\x18\x01 \x01(\v2\x1e.muster.cluster.v1.CatalogInfoR\x04info\x12\x1a\n" +
 	"\bsequence\x18\x02 \x01(\x04R\bsequence\x12-\n" +

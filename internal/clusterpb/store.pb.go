@@ -992,6 +992,293 @@ func (*PutManifestResponse) Descriptor() ([]byte, []int) {
 	return file_muster_cluster_v1_store_proto_rawDescGZIP(), []int{17}
 }
 
+type VerifyRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *VerifyRequest) Reset() {
+	*x = VerifyRequest{}
+	mi := &file_muster_cluster_v1_store_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *VerifyRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*VerifyRequest) ProtoMessage() {}
+
+func (x *VerifyRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_cluster_v1_store_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use VerifyRequest.ProtoReflect.Descriptor instead.
+func (*VerifyRequest) Descriptor() ([]byte, []int) {
+	return file_muster_cluster_v1_store_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *VerifyRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+type VerifyResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *VerifyResponse) Reset() {
+	*x = VerifyResponse{}
+	mi := &file_muster_cluster_v1_store_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *VerifyResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*VerifyResponse) ProtoMessage() {}
+
+func (x *VerifyResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_cluster_v1_store_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use VerifyResponse.ProtoReflect.Descriptor instead.
+func (*VerifyResponse) Descriptor() ([]byte, []int) {
+	return file_muster_cluster_v1_store_proto_rawDescGZIP(), []int{19}
+}
+
+type PutBackupRequest struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Revision *Revision              `protobuf:"bytes,1,opt,name=revision,proto3" json:"revision,omitempty"`
+	// A muster.v1.CatalogExport, in a zstd frame.
+	Export        []byte `protobuf:"bytes,2,opt,name=export,proto3" json:"export,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PutBackupRequest) Reset() {
+	*x = PutBackupRequest{}
+	mi := &file_muster_cluster_v1_store_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PutBackupRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PutBackupRequest) ProtoMessage() {}
+
+func (x *PutBackupRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_cluster_v1_store_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PutBackupRequest.ProtoReflect.Descriptor instead.
+func (*PutBackupRequest) Descriptor() ([]byte, []int) {
+	return file_muster_cluster_v1_store_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *PutBackupRequest) GetRevision() *Revision {
+	if x != nil {
+		return x.Revision
+	}
+	return nil
+}
+
+func (x *PutBackupRequest) GetExport() []byte {
+	if x != nil {
+		return x.Export
+	}
+	return nil
+}
+
+type PutBackupResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PutBackupResponse) Reset() {
+	*x = PutBackupResponse{}
+	mi := &file_muster_cluster_v1_store_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PutBackupResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PutBackupResponse) ProtoMessage() {}
+
+func (x *PutBackupResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_cluster_v1_store_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PutBackupResponse.ProtoReflect.Descriptor instead.
+func (*PutBackupResponse) Descriptor() ([]byte, []int) {
+	return file_muster_cluster_v1_store_proto_rawDescGZIP(), []int{21}
+}
+
+type RecallRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RecallRequest) Reset() {
+	*x = RecallRequest{}
+	mi := &file_muster_cluster_v1_store_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RecallRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RecallRequest) ProtoMessage() {}
+
+func (x *RecallRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_cluster_v1_store_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RecallRequest.ProtoReflect.Descriptor instead.
+func (*RecallRequest) Descriptor() ([]byte, []int) {
+	return file_muster_cluster_v1_store_proto_rawDescGZIP(), []int{22}
+}
+
+type RecallResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types that are valid to be assigned to Item:
+	//
+	//	*RecallResponse_Manifest
+	//	*RecallResponse_Backup
+	Item          isRecallResponse_Item `protobuf_oneof:"item"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RecallResponse) Reset() {
+	*x = RecallResponse{}
+	mi := &file_muster_cluster_v1_store_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RecallResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RecallResponse) ProtoMessage() {}
+
+func (x *RecallResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_cluster_v1_store_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RecallResponse.ProtoReflect.Descriptor instead.
+func (*RecallResponse) Descriptor() ([]byte, []int) {
+	return file_muster_cluster_v1_store_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *RecallResponse) GetItem() isRecallResponse_Item {
+	if x != nil {
+		return x.Item
+	}
+	return nil
+}
+
+func (x *RecallResponse) GetManifest() *PutManifestRequest {
+	if x != nil {
+		if x, ok := x.Item.(*RecallResponse_Manifest); ok {
+			return x.Manifest
+		}
+	}
+	return nil
+}
+
+func (x *RecallResponse) GetBackup() *PutBackupRequest {
+	if x != nil {
+		if x, ok := x.Item.(*RecallResponse_Backup); ok {
+			return x.Backup
+		}
+	}
+	return nil
+}
+
+type isRecallResponse_Item interface {
+	isRecallResponse_Item()
+}
+
+type RecallResponse_Manifest struct {
+	Manifest *PutManifestRequest `protobuf:"bytes,1,opt,name=manifest,proto3,oneof"`
+}
+
+type RecallResponse_Backup struct {
+	Backup *PutBackupRequest `protobuf:"bytes,2,opt,name=backup,proto3,oneof"`
+}
+
+func (*RecallResponse_Manifest) isRecallResponse_Item() {}
+
+func (*RecallResponse_Backup) isRecallResponse_Item() {}
+
 var File_muster_cluster_v1_store_proto protoreflect.FileDescriptor
 
 const file_muster_cluster_v1_store_proto_rawDesc = "" +
@@ -1048,11 +1335,23 @@ const file_muster_cluster_v1_store_proto_rawDesc = "" +
 	"generation\x18\x02 \x01(\v2\x15.muster.v1.GenerationR\n" +
 	"generation\x127\n" +
 	"\brevision\x18\x03 \x01(\v2\x1b.muster.cluster.v1.RevisionR\brevision\"\x15\n" +
-	"\x13PutManifestResponse*S\n" +
+	"\x13PutManifestResponse\"\x1f\n" +
+	"\rVerifyRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"\x10\n" +
+	"\x0eVerifyResponse\"c\n" +
+	"\x10PutBackupRequest\x127\n" +
+	"\brevision\x18\x01 \x01(\v2\x1b.muster.cluster.v1.RevisionR\brevision\x12\x16\n" +
+	"\x06export\x18\x02 \x01(\fR\x06export\"\x13\n" +
+	"\x11PutBackupResponse\"\x0f\n" +
+	"\rRecallRequest\"\x9c\x01\n" +
+	"\x0eRecallResponse\x12C\n" +
+	"\bmanifest\x18\x01 \x01(\v2%.muster.cluster.v1.PutManifestRequestH\x00R\bmanifest\x12=\n" +
+	"\x06backup\x18\x02 \x01(\v2#.muster.cluster.v1.PutBackupRequestH\x00R\x06backupB\x06\n" +
+	"\x04item*S\n" +
 	"\bFileKind\x12\x19\n" +
 	"\x15FILE_KIND_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fFILE_KIND_SHARD\x10\x01\x12\x17\n" +
-	"\x13FILE_KIND_GUESTBOOK\x10\x022\xb7\x04\n" +
+	"\x13FILE_KIND_GUESTBOOK\x10\x022\xaf\x06\n" +
 	"\fStoreService\x12G\n" +
 	"\x04Stat\x12\x1e.muster.cluster.v1.StatRequest\x1a\x1f.muster.cluster.v1.StatResponse\x12F\n" +
 	"\x03Put\x12\x1d.muster.cluster.v1.PutRequest\x1a\x1e.muster.cluster.v1.PutResponse(\x01\x12F\n" +
@@ -1060,7 +1359,10 @@ const file_muster_cluster_v1_store_proto_rawDesc = "" +
 	"\x06Delete\x12 .muster.cluster.v1.DeleteRequest\x1a!.muster.cluster.v1.DeleteResponse\x12G\n" +
 	"\x04List\x12\x1e.muster.cluster.v1.ListRequest\x1a\x1f.muster.cluster.v1.ListResponse\x12X\n" +
 	"\tListPages\x12#.muster.cluster.v1.ListPagesRequest\x1a$.muster.cluster.v1.ListPagesResponse0\x01\x12\\\n" +
-	"\vPutManifest\x12%.muster.cluster.v1.PutManifestRequest\x1a&.muster.cluster.v1.PutManifestResponseB4Z2github.com/muster-search/muster/internal/clusterpbb\x06proto3"
+	"\vPutManifest\x12%.muster.cluster.v1.PutManifestRequest\x1a&.muster.cluster.v1.PutManifestResponse\x12M\n" +
+	"\x06Verify\x12 .muster.cluster.v1.VerifyRequest\x1a!.muster.cluster.v1.VerifyResponse\x12V\n" +
+	"\tPutBackup\x12#.muster.cluster.v1.PutBackupRequest\x1a$.muster.cluster.v1.PutBackupResponse\x12O\n" +
+	"\x06Recall\x12 .muster.cluster.v1.RecallRequest\x1a!.muster.cluster.v1.RecallResponse0\x01B4Z2github.com/muster-search/muster/internal/clusterpbb\x06proto3"
 
 var (
 	file_muster_cluster_v1_store_proto_rawDescOnce sync.Once
@@ -1075,7 +1377,7 @@ func file_muster_cluster_v1_store_proto_rawDescGZIP() []byte {
 }
 
 var file_muster_cluster_v1_store_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_muster_cluster_v1_store_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_muster_cluster_v1_store_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_muster_cluster_v1_store_proto_goTypes = []any{
 	(FileKind)(0),               // 0: muster.cluster.v1.FileKind
 	(*Revision)(nil),            // 1: muster.cluster.v1.Revision
@@ -1096,7 +1398,13 @@ var file_muster_cluster_v1_store_proto_goTypes = []any{
 	(*PageEntry)(nil),           // 16: muster.cluster.v1.PageEntry
 	(*PutManifestRequest)(nil),  // 17: muster.cluster.v1.PutManifestRequest
 	(*PutManifestResponse)(nil), // 18: muster.cluster.v1.PutManifestResponse
-	(*v1.Generation)(nil),       // 19: muster.v1.Generation
+	(*VerifyRequest)(nil),       // 19: muster.cluster.v1.VerifyRequest
+	(*VerifyResponse)(nil),      // 20: muster.cluster.v1.VerifyResponse
+	(*PutBackupRequest)(nil),    // 21: muster.cluster.v1.PutBackupRequest
+	(*PutBackupResponse)(nil),   // 22: muster.cluster.v1.PutBackupResponse
+	(*RecallRequest)(nil),       // 23: muster.cluster.v1.RecallRequest
+	(*RecallResponse)(nil),      // 24: muster.cluster.v1.RecallResponse
+	(*v1.Generation)(nil),       // 25: muster.v1.Generation
 }
 var file_muster_cluster_v1_store_proto_depIdxs = []int32{
 	5,  // 0: muster.cluster.v1.PutRequest.header:type_name -> muster.cluster.v1.PutHeader
@@ -1106,27 +1414,36 @@ var file_muster_cluster_v1_store_proto_depIdxs = []int32{
 	13, // 4: muster.cluster.v1.ListResponse.files:type_name -> muster.cluster.v1.HeldFile
 	0,  // 5: muster.cluster.v1.HeldFile.kind:type_name -> muster.cluster.v1.FileKind
 	16, // 6: muster.cluster.v1.ListPagesResponse.pages:type_name -> muster.cluster.v1.PageEntry
-	19, // 7: muster.cluster.v1.PutManifestRequest.generation:type_name -> muster.v1.Generation
+	25, // 7: muster.cluster.v1.PutManifestRequest.generation:type_name -> muster.v1.Generation
 	1,  // 8: muster.cluster.v1.PutManifestRequest.revision:type_name -> muster.cluster.v1.Revision
-	2,  // 9: muster.cluster.v1.StoreService.Stat:input_type -> muster.cluster.v1.StatRequest
-	4,  // 10: muster.cluster.v1.StoreService.Put:input_type -> muster.cluster.v1.PutRequest
-	7,  // 11: muster.cluster.v1.StoreService.Get:input_type -> muster.cluster.v1.GetRequest
-	9,  // 12: muster.cluster.v1.StoreService.Delete:input_type -> muster.cluster.v1.DeleteRequest
-	11, // 13: muster.cluster.v1.StoreService.List:input_type -> muster.cluster.v1.ListRequest
-	14, // 14: muster.cluster.v1.StoreService.ListPages:input_type -> muster.cluster.v1.ListPagesRequest
-	17, // 15: muster.cluster.v1.StoreService.PutManifest:input_type -> muster.cluster.v1.PutManifestRequest
-	3,  // 16: muster.cluster.v1.StoreService.Stat:output_type -> muster.cluster.v1.StatResponse
-	6,  // 17: muster.cluster.v1.StoreService.Put:output_type -> muster.cluster.v1.PutResponse
-	8,  // 18: muster.cluster.v1.StoreService.Get:output_type -> muster.cluster.v1.GetResponse
-	10, // 19: muster.cluster.v1.StoreService.Delete:output_type -> muster.cluster.v1.DeleteResponse
-	12, // 20: muster.cluster.v1.StoreService.List:output_type -> muster.cluster.v1.ListResponse
-	15, // 21: muster.cluster.v1.StoreService.ListPages:output_type -> muster.cluster.v1.ListPagesResponse
-	18, // 22: muster.cluster.v1.StoreService.PutManifest:output_type -> muster.cluster.v1.PutManifestResponse
-	16, // [16:23] is the sub-list for method output_type
-	9,  // [9:16] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	1,  // 9: muster.cluster.v1.PutBackupRequest.revision:type_name -> muster.cluster.v1.Revision
+	17, // 10: muster.cluster.v1.RecallResponse.manifest:type_name -> muster.cluster.v1.PutManifestRequest
+	21, // 11: muster.cluster.v1.RecallResponse.backup:type_name -> muster.cluster.v1.PutBackupRequest
+	2,  // 12: muster.cluster.v1.StoreService.Stat:input_type -> muster.cluster.v1.StatRequest
+	4,  // 13: muster.cluster.v1.StoreService.Put:input_type -> muster.cluster.v1.PutRequest
+	7,  // 14: muster.cluster.v1.StoreService.Get:input_type -> muster.cluster.v1.GetRequest
+	9,  // 15: muster.cluster.v1.StoreService.Delete:input_type -> muster.cluster.v1.DeleteRequest
+	11, // 16: muster.cluster.v1.StoreService.List:input_type -> muster.cluster.v1.ListRequest
+	14, // 17: muster.cluster.v1.StoreService.ListPages:input_type -> muster.cluster.v1.ListPagesRequest
+	17, // 18: muster.cluster.v1.StoreService.PutManifest:input_type -> muster.cluster.v1.PutManifestRequest
+	19, // 19: muster.cluster.v1.StoreService.Verify:input_type -> muster.cluster.v1.VerifyRequest
+	21, // 20: muster.cluster.v1.StoreService.PutBackup:input_type -> muster.cluster.v1.PutBackupRequest
+	23, // 21: muster.cluster.v1.StoreService.Recall:input_type -> muster.cluster.v1.RecallRequest
+	3,  // 22: muster.cluster.v1.StoreService.Stat:output_type -> muster.cluster.v1.StatResponse
+	6,  // 23: muster.cluster.v1.StoreService.Put:output_type -> muster.cluster.v1.PutResponse
+	8,  // 24: muster.cluster.v1.StoreService.Get:output_type -> muster.cluster.v1.GetResponse
+	10, // 25: muster.cluster.v1.StoreService.Delete:output_type -> muster.cluster.v1.DeleteResponse
+	12, // 26: muster.cluster.v1.StoreService.List:output_type -> muster.cluster.v1.ListResponse
+	15, // 27: muster.cluster.v1.StoreService.ListPages:output_type -> muster.cluster.v1.ListPagesResponse
+	18, // 28: muster.cluster.v1.StoreService.PutManifest:output_type -> muster.cluster.v1.PutManifestResponse
+	20, // 29: muster.cluster.v1.StoreService.Verify:output_type -> muster.cluster.v1.VerifyResponse
+	22, // 30: muster.cluster.v1.StoreService.PutBackup:output_type -> muster.cluster.v1.PutBackupResponse
+	24, // 31: muster.cluster.v1.StoreService.Recall:output_type -> muster.cluster.v1.RecallResponse
+	22, // [22:32] is the sub-list for method output_type
+	12, // [12:22] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_muster_cluster_v1_store_proto_init() }
@@ -1138,13 +1455,17 @@ func file_muster_cluster_v1_store_proto_init() {
 		(*PutRequest_Header)(nil),
 		(*PutRequest_Chunk)(nil),
 	}
+	file_muster_cluster_v1_store_proto_msgTypes[23].OneofWrappers = []any{
+		(*RecallResponse_Manifest)(nil),
+		(*RecallResponse_Backup)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_muster_cluster_v1_store_proto_rawDesc), len(file_muster_cluster_v1_store_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   18,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -26,6 +26,9 @@ const (
 	StoreService_List_FullMethodName        = "/muster.cluster.v1.StoreService/List"
 	StoreService_ListPages_FullMethodName   = "/muster.cluster.v1.StoreService/ListPages"
 	StoreService_PutManifest_FullMethodName = "/muster.cluster.v1.StoreService/PutManifest"
+	StoreService_Verify_FullMethodName      = "/muster.cluster.v1.StoreService/Verify"
+	StoreService_PutBackup_FullMethodName   = "/muster.cluster.v1.StoreService/PutBackup"
+	StoreService_Recall_FullMethodName      = "/muster.cluster.v1.StoreService/Recall"
 )
 
 // StoreServiceClient is the client API for StoreService service.
@@ -50,6 +53,12 @@ type StoreServiceClient interface {
 	ListPages(ctx context.Context, in *ListPagesRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ListPagesResponse], error)
 	// PutManifest stores a domain's generation beside its shards, unless a later one is there.
 	PutManifest(ctx context.Context, in *PutManifestRequest, opts ...grpc.CallOption) (*PutManifestResponse, error)
+	// Verify checks a file against its name now. A damaged one is DATA_LOSS, and is no longer served.
+	Verify(ctx context.Context, in *VerifyRequest, opts ...grpc.CallOption) (*VerifyResponse, error)
+	// PutBackup stores an export of the catalog. A droplet keeps the latest of each of the last three epochs.
+	PutBackup(ctx context.Context, in *PutBackupRequest, opts ...grpc.CallOption) (*PutBackupResponse, error)
+	// Recall gives all that the droplet keeps from which a catalog can be rebuilt.
+	Recall(ctx context.Context, in *RecallRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[RecallResponse], error)
 }
 
 type storeServiceClient struct {
@@ -151,6 +160,45 @@ func (c *storeServiceClient) PutManifest(ctx context.Context, in *PutManifestReq
 	return out, nil
 }
 
+func (c *storeServiceClient) Verify(ctx context.Context, in *VerifyRequest, opts ...grpc.CallOption) (*VerifyResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(VerifyResponse)
+	err := c.cc.Invoke(ctx, StoreService_Verify_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *storeServiceClient) PutBackup(ctx context.Context, in *PutBackupRequest, opts ...grpc.CallOption) (*PutBackupResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PutBackupResponse)
+	err := c.cc.Invoke(ctx, StoreService_PutBackup_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *storeServiceClient) Recall(ctx context.Context, in *RecallRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[RecallResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &StoreService_ServiceDesc.Streams[3], StoreService_Recall_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[RecallRequest, RecallResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type StoreService_RecallClient = grpc.ServerStreamingClient[RecallResponse]
+
 // StoreServiceServer is the server API for StoreService service.
 // All implementations must embed UnimplementedStoreServiceServer
 // for forward compatibility.
@@ -173,6 +221,12 @@ type StoreServiceServer interface {
 	ListPages(*ListPagesRequest, grpc.ServerStreamingServer[ListPagesResponse]) error
 	// PutManifest stores a domain's generation beside its shards, unless a later one is there.
 	PutManifest(context.Context, *PutManifestRequest) (*PutManifestResponse, error)
+	// Verify checks a file against its name now. A damaged one is DATA_LOSS, and is no longer served.
+	Verify(context.Context, *VerifyRequest) (*VerifyResponse, error)
+	// PutBackup stores an export of the catalog. A droplet keeps the latest of each of the last three epochs.
+	PutBackup(context.Context, *PutBackupRequest) (*PutBackupResponse, error)
+	// Recall gives all that the droplet keeps from which a catalog can be rebuilt.
+	Recall(*RecallRequest, grpc.ServerStreamingServer[RecallResponse]) error
 	mustEmbedUnimplementedStoreServiceServer()
 }
 
@@ -203,6 +257,15 @@ func (UnimplementedStoreServiceServer) ListPages(*ListPagesRequest, grpc.ServerS
 }
 func (UnimplementedStoreServiceServer) PutManifest(context.Context, *PutManifestRequest) (*PutManifestResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method PutManifest not implemented")
+}
+func (UnimplementedStoreServiceServer) Verify(context.Context, *VerifyRequest) (*VerifyResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Verify not implemented")
+}
+func (UnimplementedStoreServiceServer) PutBackup(context.Context, *PutBackupRequest) (*PutBackupResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method PutBackup not implemented")
+}
+func (UnimplementedStoreServiceServer) Recall(*RecallRequest, grpc.ServerStreamingServer[RecallResponse]) error {
+	return status.Error(codes.Unimplemented, "method Recall not implemented")
 }
 func (UnimplementedStoreServiceServer) mustEmbedUnimplementedStoreServiceServer() {}
 func (UnimplementedStoreServiceServer) testEmbeddedByValue()                      {}
@@ -326,6 +389,53 @@ func _StoreService_PutManifest_Handler(srv interface{}, ctx context.Context, dec
 	return interceptor(ctx, in, info, handler)
 }
 
+func _StoreService_Verify_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(VerifyRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(StoreServiceServer).Verify(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: StoreService_Verify_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(StoreServiceServer).Verify(ctx, req.(*VerifyRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _StoreService_PutBackup_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PutBackupRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(StoreServiceServer).PutBackup(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: StoreService_PutBackup_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(StoreServiceServer).PutBackup(ctx, req.(*PutBackupRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _StoreService_Recall_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(RecallRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(StoreServiceServer).Recall(m, &grpc.GenericServerStream[RecallRequest, RecallResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type StoreService_RecallServer = grpc.ServerStreamingServer[RecallResponse]
+
 // StoreService_ServiceDesc is the grpc.ServiceDesc for StoreService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -349,6 +459,14 @@ var StoreService_ServiceDesc = grpc.ServiceDesc{
 			MethodName: "PutManifest",
 			Handler:    _StoreService_PutManifest_Handler,
 		},
+		{
+			MethodName: "Verify",
+			Handler:    _StoreService_Verify_Handler,
+		},
+		{
+			MethodName: "PutBackup",
+			Handler:    _StoreService_PutBackup_Handler,
+		},
 	},
 	Streams: []grpc.StreamDesc{
 		{
@@ -364,6 +482,11 @@ var StoreService_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "ListPages",
 			Handler:       _StoreService_ListPages_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "Recall",
+			Handler:       _StoreService_Recall_Handler,
 			ServerStreams: true,
 		},
 	},

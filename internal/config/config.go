@@ -31,6 +31,9 @@ type File struct {
 	Agencies []*musterv1.Agency
 	Domains  []*musterv1.Domain
 	Limits   Limits
+	// Path is where it was read from, if anywhere.
+	Path  string
+	stamp stamp
 }
 
 // Limits is the table [limits]. A zero field takes its default.
@@ -40,6 +43,7 @@ type Limits struct {
 	PagingDepth uint32         `toml:"paging_depth"`
 	Deadline    units.Duration `toml:"deadline"`
 	Grace       units.Duration `toml:"grace"`
+	InFlight    uint32         `toml:"in_flight"`
 
 	PageSize     units.Size     `toml:"page_size"`
 	DocumentSize units.Size     `toml:"document_size"`
@@ -65,6 +69,13 @@ type agency struct {
 	Aliases  []string `toml:"aliases"`
 	Domains  []string `toml:"domains"`
 	Replicas uint32   `toml:"replicas"`
+
+	BestBets   []bestBet          `toml:"best_bet"`
+	Routes     []route            `toml:"route"`
+	Synonyms   [][]string         `toml:"synonyms"`
+	Weights    map[string]float64 `toml:"weights"`
+	AccessKeys []string           `toml:"access_keys"`
+	RateLimit  uint32             `toml:"rate_limit"`
 }
 
 type domain struct {
@@ -79,6 +90,9 @@ type domain struct {
 	MaxPages        uint32          `toml:"max_pages"`
 	MaxDepth        uint32          `toml:"max_depth"`
 	PatternBudget   uint32          `toml:"pattern_budget"`
+
+	BlockedPages   []string `toml:"blocked_pages"`
+	BlockedFolders []string `toml:"blocked_folders"`
 }
 
 // Load reads and checks a file. An empty path is an empty file.
@@ -86,6 +100,7 @@ func Load(path string) (File, error) {
 	if path == "" {
 		return File{}, nil
 	}
+	before := stampOf(path)
 	f, err := os.Open(path)
 	if err != nil {
 		return File{}, fmt.Errorf("read the config file: %w", err)
@@ -95,6 +110,7 @@ func Load(path string) (File, error) {
 	if err != nil {
 		return File{}, fmt.Errorf("%s: %w", path, err)
 	}
+	file.Path, file.stamp = path, before
 	return file, nil
 }
 
@@ -141,7 +157,7 @@ func (doc document) check() (File, error) {
 		if a.ID == "" {
 			return File{}, fmt.Errorf("[[agency]] number %d has no id", i+1)
 		}
-		agency := &musterv1.Agency{Id: a.ID, Name: a.Name, Aliases: a.Aliases, Replicas: a.Replicas}
+		agency := &musterv1.Agency{Id: a.ID, Name: a.Name, Aliases: a.Aliases, Replicas: a.Replicas, Controls: a.controls()}
 		for _, scope := range a.Domains {
 			agency.Scopes = append(agency.Scopes, &musterv1.Scope{Domain: scope})
 		}
@@ -178,7 +194,11 @@ func (doc document) check() (File, error) {
 		if err := crawljob.CheckSettings(name, settings); err != nil {
 			return File{}, fmt.Errorf("domain %s: %w", name, err)
 		}
-		file.Domains = append(file.Domains, &musterv1.Domain{Name: name, Settings: settings})
+		takedowns, err := d.takedowns(name)
+		if err != nil {
+			return File{}, fmt.Errorf("domain %s: %w", name, err)
+		}
+		file.Domains = append(file.Domains, &musterv1.Domain{Name: name, Settings: settings, Takedowns: takedowns})
 	}
 	return file, nil
 }

@@ -1,6 +1,7 @@
 package controls
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -32,3 +33,17 @@ func TakenDown(takedowns []*musterv1.Takedown, url string) bool {
 		return path == t.GetPath() || t.GetFolder() && strings.HasPrefix(path, t.GetPath())
 	})
 }
+
+// Add returns the takedowns with one more, unless it is there already.
+func Add(takedowns []*musterv1.Takedown, t *musterv1.Takedown) []*musterv1.Takedown {
+	return put(takedowns, []*musterv1.Takedown{t}, takedownKey)
+}
+
+// Lift returns the takedowns without some, and whether each of those was there.
+func Lift(takedowns []*musterv1.Takedown, gone ...*musterv1.Takedown) (_ []*musterv1.Takedown, all bool) {
+	all = true
+	takedowns = remove(takedowns, gone, takedownKey, func(string) { all = false })
+	return takedowns, all
+}
+
+func takedownKey(t *musterv1.Takedown) string { return fmt.Sprint(t.GetFolder(), t.GetPath()) }

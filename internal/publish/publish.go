@@ -1,4 +1,5 @@
-// Package publish is the one way from pages to a committed generation, for imports and crawls alike.
+// Package publish is the one way from pages to a committed generation, for imports and crawls alike,
+// and from one droplet to another.
 //
 // For each domain it compares the batch with the current shards, builds the shards that must change,
 // and pins and uploads them. Only when every domain is staged does it commit each by compare-and-swap.
@@ -15,12 +16,11 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/muster-search/muster/catalog"
 	"github.com/muster-search/muster/internal/cluster"
+	"github.com/muster-search/muster/internal/placement"
 	"github.com/muster-search/muster/internal/shard"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
@@ -86,8 +86,6 @@ type DomainResult struct {
 	Added, Changed, Unchanged, Deleted int
 }
 
-var errOvertaken = status.Error(codes.Aborted, "other publishes kept changing the domain")
-
 // maxAttempts is generous because each attempt that fails means that another publish succeeded.
 const maxAttempts = 50
 
@@ -111,8 +109,9 @@ func (p *Publisher) Publish(ctx context.Context, batch *Batch, options Options) 
 	}
 
 	stages := make([]*stage, len(domains))
+	near := placement.Affinity{Agency: neighbours(p.config.Catalog.Snapshot(), domains, options.Agency)}
 	for i, domain := range domains {
-		stages[i] = &stage{Publisher: p, domain: domain, batch: batch, options: options}
+		stages[i] = &stage{Publisher: p, domain: domain, batch: batch, options: options, near: near}
 	}
 	defer p.abandon(ctx, stages...)
 	for _, s := range stages {
@@ -134,7 +133,7 @@ func (p *Publisher) Publish(ctx context.Context, batch *Batch, options Options) 
 func (s *stage) finish(ctx context.Context) error {
 	for attempt := 1; ; attempt++ {
 		err := s.commit(ctx)
-		if attempt == maxAttempts || !errors.Is(err, errOvertaken) && !errors.Is(err, catalog.ErrPinLost) {
+		if attempt == maxAttempts || !errors.Is(err, ErrOvertaken) && !errors.Is(err, catalog.ErrPinLost) {
 			return err
 		}
 		s.abandon(ctx, s)
@@ -154,7 +153,7 @@ func (s *stage) commit(ctx context.Context) error {
 	}
 	revision, err := s.config.Catalog.Commit(ctx, s.domain, s.holder, func(domain *musterv1.Domain) error {
 		if !proto.Equal(domain.GetGeneration(), s.base) {
-			return errOvertaken
+			return ErrOvertaken
 		}
 		domain.Generation = proto.CloneOf(next)
 		if s.options.Commit == nil {

@@ -9,10 +9,12 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/muster-search/muster/catalog"
 	"github.com/muster-search/muster/internal/clusterpb"
+	"github.com/muster-search/muster/internal/placement"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
 
@@ -22,6 +24,8 @@ type stage struct {
 	domain  string
 	batch   *Batch
 	options Options
+	// near shares its Agency with the publish's other stages.
+	near placement.Affinity
 	attempt
 }
 
@@ -36,8 +40,18 @@ type attempt struct {
 	pinned, strays bool
 }
 
-// prepare builds and uploads the domain's next generation.
+// prepare builds and uploads the domain's next generation. It starts again if the shards that it reads move away.
 func (s *stage) prepare(ctx context.Context) error {
+	for attempt := 1; ; attempt++ {
+		err := s.prepareOnce(ctx)
+		if now, _ := s.config.Catalog.Snapshot().Domain(s.domain); err == nil || ctx.Err() != nil || attempt == maxAttempts || proto.Equal(now.GetGeneration(), s.base) {
+			return err
+		}
+		s.abandon(ctx, s)
+	}
+}
+
+func (s *stage) prepareOnce(ctx context.Context) error {
 	snapshot := s.config.Catalog.Snapshot()
 	domain, _ := snapshot.Domain(s.domain)
 	s.attempt = attempt{
@@ -46,6 +60,8 @@ func (s *stage) prepare(ctx context.Context) error {
 		base:     domain.GetGeneration(),
 		result:   DomainResult{Domain: s.domain, Generation: domain.GetGeneration()},
 	}
+
+	s.near.Domain = addCopies(map[string]uint64{}, s.base)
 
 	shards, changed, err := s.nextShards(ctx)
 	if err != nil {

@@ -11,11 +11,12 @@ import (
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/muster-search/muster/catalog"
-	"github.com/muster-search/muster/catalog/placement"
 	"github.com/muster-search/muster/internal/cluster"
 	"github.com/muster-search/muster/internal/clusterpb"
+	"github.com/muster-search/muster/internal/placement"
 )
 
 const (
@@ -25,6 +26,8 @@ const (
 	// A transfer is tried this often on one droplet, with pauses that outlast gRPC's reconnection.
 	transferTries = 4
 	transferPause = 200 * time.Millisecond
+	// stallLimit also covers the time that a droplet takes to sync and verify a file.
+	stallLimit = time.Minute
 )
 
 type localFile struct {
@@ -58,6 +61,8 @@ func (s *stage) store(ctx context.Context, file localFile) ([]string, error) {
 		switch {
 		case err == nil:
 			holders = append(holders, droplet)
+			s.near.Domain[droplet] += file.size
+			s.near.Agency[droplet] += file.size
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		default:
@@ -72,12 +77,12 @@ func (s *stage) store(ctx context.Context, file localFile) ([]string, error) {
 	return holders, nil
 }
 
-func (p *Publisher) candidates(ctx context.Context, size uint64) []string {
+func (s *stage) candidates(ctx context.Context, size uint64) []string {
 	ctx, cancel := context.WithTimeout(ctx, dropletWait)
 	defer cancel()
 	for {
-		changed := p.config.Catalog.Changed()
-		if candidates := placement.Candidates(p.config.Catalog.Snapshot(), size); len(candidates) > 0 {
+		changed := s.config.Catalog.Changed()
+		if candidates := placement.Candidates(Droplets(s.config.Catalog.Snapshot(), 0), size, s.near); len(candidates) > 0 {
 			return candidates
 		}
 		select {
@@ -107,14 +112,36 @@ func (p *Publisher) upload(ctx context.Context, droplet string, file localFile, 
 }
 
 func send(ctx context.Context, store clusterpb.StoreServiceClient, file localFile, revision catalog.Revision) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	f, err := os.Open(file.path)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	stat, err := store.Stat(ctx, &clusterpb.StatRequest{Id: file.id})
+	header := &clusterpb.PutHeader{Id: file.id, Kind: file.kind, Size: file.size, Revision: wire(revision)}
+	return put(ctx, store, header, func(_ context.Context, offset uint64, send func([]byte) error) (err error) {
+		for ; err == nil && offset < file.size; offset += chunkSize {
+			chunk := make([]byte, min(chunkSize, file.size-offset))
+			if _, err := f.ReadAt(chunk, int64(offset)); err != nil {
+				return fmt.Errorf("read %s: %v", file.path, err) //nolint:errorlint // An EOF here is not the stream's.
+			}
+			err = send(chunk)
+		}
+		return err
+	})
+}
+
+// put has content send a file from where the droplet's part of it ends. It gives up on a transfer that stands still.
+func put(ctx context.Context, store clusterpb.StoreServiceClient, header *clusterpb.PutHeader, content func(ctx context.Context, offset uint64, send func([]byte) error) error) (err error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	stalled := status.Errorf(codes.Unavailable, "the transfer stood still for %v", stallLimit)
+	watchdog := time.AfterFunc(stallLimit, func() { cancel(stalled) })
+	defer func() {
+		if watchdog.Stop(); err != nil && errors.Is(context.Cause(ctx), stalled) {
+			err = stalled
+		}
+	}()
+	stat, err := store.Stat(ctx, &clusterpb.StatRequest{Id: header.GetId()})
 	if err != nil {
 		return err
 	}
@@ -122,16 +149,14 @@ func send(ctx context.Context, store clusterpb.StoreServiceClient, file localFil
 	if err != nil {
 		return err
 	}
-	offset := min(stat.GetOffset(), file.size)
-	header := &clusterpb.PutHeader{Id: file.id, Kind: file.kind, Size: file.size, Offset: offset, Revision: wire(revision)}
+	header = proto.CloneOf(header)
+	header.Offset = min(stat.GetOffset(), header.GetSize())
 	err = stream.Send(&clusterpb.PutRequest{Part: &clusterpb.PutRequest_Header{Header: header}})
-	for err == nil && offset < file.size {
-		chunk := make([]byte, min(chunkSize, file.size-offset))
-		if _, err := f.ReadAt(chunk, int64(offset)); err != nil {
-			return fmt.Errorf("read %s: %w", file.path, err)
-		}
-		offset += uint64(len(chunk))
-		err = stream.Send(&clusterpb.PutRequest{Part: &clusterpb.PutRequest_Chunk{Chunk: chunk}})
+	if err == nil && header.GetOffset() < header.GetSize() {
+		err = content(ctx, header.GetOffset(), func(chunk []byte) error {
+			watchdog.Reset(stallLimit)
+			return stream.Send(&clusterpb.PutRequest{Part: &clusterpb.PutRequest_Chunk{Chunk: chunk}})
+		})
 	}
 	// Send gives EOF when the droplet has answered early. The answer says why.
 	if err == nil || errors.Is(err, io.EOF) {

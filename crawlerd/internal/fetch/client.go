@@ -33,6 +33,8 @@ type Config struct {
 	// Memory bounds the bodies held in memory. The others go to files in SpoolDir.
 	Memory   int64
 	SpoolDir string
+	// Observe is told of each request's status, which is 0 if no answer came.
+	Observe func(status int, took time.Duration)
 }
 
 // A Client is the connections and budgets that all hosts share.

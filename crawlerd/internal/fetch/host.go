@@ -70,12 +70,14 @@ func (h *Host) Get(ctx context.Context, url string, known Validators) (*Response
 	}
 	if err != nil {
 		cancel(nil)
+		h.client.config.Observe(0, time.Since(start))
 		if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
 			err = ErrPlainHTTP
 		}
 		return nil, &Error{Start: start, Err: err}
 	}
 
+	h.client.config.Observe(answer.StatusCode, time.Since(start))
 	response := &Response{Start: start, Status: answer.StatusCode, Header: answer.Header, client: h.client, answer: answer, ctx: ctx, cancel: cancel}
 	// Only redirects may set cookies. That gets past a cookie check, and no page changes how later ones look.
 	if response.Location() != "" {

@@ -13,11 +13,15 @@ import (
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
 
-// Admin is the AdminService. It does not check the token: its server does.
+// Admin is the AdminService, the ControlsService and the FleetService. It does not check the token: its server does.
 type Admin struct {
 	musterv1.UnimplementedAdminServiceServer
+	musterv1.UnimplementedControlsServiceServer
+	musterv1.UnimplementedFleetServiceServer
 	Catalog   *catalog.Catalog
 	Publisher *publish.Publisher
+	// Rate is the most bytes a second in a transfer that sets no rate of its own; 0 means no limit.
+	Rate uint64
 }
 
 // latest returns a snapshot with what other distributors have done too, or without NATS the last one seen.

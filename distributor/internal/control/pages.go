@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/muster-search/muster/catalog"
+	"github.com/muster-search/muster/internal/controls"
 	"github.com/muster-search/muster/internal/pagefile"
 	"github.com/muster-search/muster/internal/publish"
 	"github.com/muster-search/muster/internal/weburl"
@@ -146,7 +147,7 @@ func (a *Admin) ExportPages(request *musterv1.ExportPagesRequest, stream musterv
 				if err != nil {
 					return status.Errorf(status.Code(err), "export %s: %v", scoped.Domain.GetName(), err)
 				}
-				if !inFolders(page, scoped.Folders) {
+				if !inFolders(page, scoped.Folders) || controls.TakenDown(scoped.Domain.GetTakedowns(), page.GetUrl()) {
 					continue
 				}
 				part.Pages = append(part.Pages, page)

@@ -3,57 +3,15 @@ package control
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
-	"time"
 
-	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/muster-search/muster/catalog"
-	"github.com/muster-search/muster/internal/clusterpb"
 	"github.com/muster-search/muster/internal/publish"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
-
-// askTimeout bounds a question to a droplet or to NATS whose answer can be done without.
-const askTimeout = 3 * time.Second
-
-// holding is what a droplet says that it has.
-type holding struct {
-	files map[string]*clusterpb.HeldFile
-	room  uint64
-}
-
-// survey asks droplets what they hold. Those that do not answer are left out.
-func survey(ctx context.Context, publisher *publish.Publisher, droplets []*musterv1.Droplet) map[string]holding {
-	lists := make([]*clusterpb.ListResponse, len(droplets))
-	var group errgroup.Group
-	group.SetLimit(32)
-	for i, droplet := range droplets {
-		group.Go(func() error {
-			ctx, cancel := context.WithTimeout(ctx, askTimeout)
-			defer cancel()
-			store, err := publisher.Store(droplet.GetName())
-			if err == nil {
-				lists[i], err = store.List(ctx, &clusterpb.ListRequest{})
-			}
-			return err
-		})
-	}
-	_ = group.Wait() // A failure shows as a missing list.
-	holdings := map[string]holding{}
-	for i, list := range lists {
-		if list == nil {
-			continue
-		}
-		h := holding{files: map[string]*clusterpb.HeldFile{}, room: list.GetRoom()}
-		for _, file := range list.GetFiles() {
-			h.files[file.GetId()] = file
-		}
-		holdings[droplets[i].GetName()] = h
-	}
-	return holdings
-}
 
 // report is a status being put together.
 type report struct {
@@ -80,6 +38,11 @@ func (a *Admin) GetStatus(ctx context.Context, _ *musterv1.GetStatusRequest) (*m
 	}
 	if len(snapshot.Droplets()) == 0 {
 		r.problem("catalog", "no droplet has joined, so nothing can be indexed: start `muster shardd --join`")
+	}
+	for name, h := range r.holdings {
+		if len(h.files) > 0 && !slices.ContainsFunc(snapshot.Droplets(), func(d *musterv1.Droplet) bool { return snapshot.Load(d.GetName()) > 0 }) && len(snapshot.Pins()) == 0 {
+			r.problem(name, "it has files, and the catalog knows of none: if the catalog was lost, run `muster catalog rebuild`")
+		}
 	}
 	for _, droplet := range snapshot.Droplets() {
 		r.addDroplet(proto.CloneOf(droplet))

@@ -34,7 +34,7 @@ func New(t testing.TB) *Env {
 	t.Cleanup(func() { e.Dialer.Close() })
 
 	var err error
-	e.Conn, err = cluster.Connect(e.Server.URL(), slog.New(slog.DiscardHandler))
+	e.Conn, err = cluster.Connect(e.Server.URL(), nil, slog.New(slog.DiscardHandler))
 	e.check(err)
 	t.Cleanup(e.Conn.Close)
 	e.JetStream, err = jetstream.New(e.Conn)
@@ -47,7 +47,7 @@ func New(t testing.TB) *Env {
 func (e *Env) StartNATS() {
 	e.t.Helper()
 	var err error
-	e.Server, err = cluster.StartNATS(e.dir, "", slog.New(slog.DiscardHandler))
+	e.Server, err = cluster.StartNATS(e.dir, "", nil, slog.New(slog.DiscardHandler))
 	e.check(err)
 }
 

@@ -689,7 +689,7 @@ type UpdateAgencyRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Agency string                 `protobuf:"bytes,1,opt,name=agency,proto3" json:"agency,omitempty"`
 	Name   *string                `protobuf:"bytes,2,opt,name=name,proto3,oneof" json:"name,omitempty"`
-	// Applies to shards written from now on.
+	// The controller makes or drops copies to match.
 	Replicas      *uint32  `protobuf:"varint,3,opt,name=replicas,proto3,oneof" json:"replicas,omitempty"`
 	AddAliases    []string `protobuf:"bytes,4,rep,name=add_aliases,json=addAliases,proto3" json:"add_aliases,omitempty"`
 	RemoveAliases []string `protobuf:"bytes,5,rep,name=remove_aliases,json=removeAliases,proto3" json:"remove_aliases,omitempty"`

@@ -515,7 +515,11 @@ type Droplet struct {
 	Address string       `protobuf:"bytes,2,opt,name=address,proto3" json:"address,omitempty"`
 	State   DropletState `protobuf:"varint,3,opt,name=state,proto3,enum=muster.v1.DropletState" json:"state,omitempty"`
 	// The most that its files may take; 0 means the free space.
-	DiskBudget    uint64 `protobuf:"varint,4,opt,name=disk_budget,json=diskBudget,proto3" json:"disk_budget,omitempty"`
+	DiskBudget uint64 `protobuf:"varint,4,opt,name=disk_budget,json=diskBudget,proto3" json:"disk_budget,omitempty"`
+	// It is being emptied, or has been, and is given no new files.
+	Draining bool `protobuf:"varint,5,opt,name=draining,proto3" json:"draining,omitempty"`
+	// Set while it is down.
+	DownSince     *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=down_since,json=downSince,proto3" json:"down_since,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -578,6 +582,99 @@ func (x *Droplet) GetDiskBudget() uint64 {
 	return 0
 }
 
+func (x *Droplet) GetDraining() bool {
+	if x != nil {
+		return x.Draining
+	}
+	return false
+}
+
+func (x *Droplet) GetDownSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.DownSince
+	}
+	return nil
+}
+
+// CatalogExport is a whole catalog, or a part of one. Parts are put together by merging.
+type CatalogExport struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The version of this message: 1.
+	Format uint32 `protobuf:"varint,1,opt,name=format,proto3" json:"format,omitempty"`
+	// The default number of copies of a shard.
+	Replicas      uint32     `protobuf:"varint,2,opt,name=replicas,proto3" json:"replicas,omitempty"`
+	Agencies      []*Agency  `protobuf:"bytes,3,rep,name=agencies,proto3" json:"agencies,omitempty"`
+	Domains       []*Domain  `protobuf:"bytes,4,rep,name=domains,proto3" json:"domains,omitempty"`
+	Droplets      []*Droplet `protobuf:"bytes,5,rep,name=droplets,proto3" json:"droplets,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CatalogExport) Reset() {
+	*x = CatalogExport{}
+	mi := &file_muster_v1_catalog_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CatalogExport) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CatalogExport) ProtoMessage() {}
+
+func (x *CatalogExport) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_catalog_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CatalogExport.ProtoReflect.Descriptor instead.
+func (*CatalogExport) Descriptor() ([]byte, []int) {
+	return file_muster_v1_catalog_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *CatalogExport) GetFormat() uint32 {
+	if x != nil {
+		return x.Format
+	}
+	return 0
+}
+
+func (x *CatalogExport) GetReplicas() uint32 {
+	if x != nil {
+		return x.Replicas
+	}
+	return 0
+}
+
+func (x *CatalogExport) GetAgencies() []*Agency {
+	if x != nil {
+		return x.Agencies
+	}
+	return nil
+}
+
+func (x *CatalogExport) GetDomains() []*Domain {
+	if x != nil {
+		return x.Domains
+	}
+	return nil
+}
+
+func (x *CatalogExport) GetDroplets() []*Droplet {
+	if x != nil {
+		return x.Droplets
+	}
+	return nil
+}
+
 var File_muster_v1_catalog_proto protoreflect.FileDescriptor
 
 const file_muster_v1_catalog_proto_rawDesc = "" +
@@ -619,13 +716,22 @@ const file_muster_v1_catalog_proto_rawDesc = "" +
 	"\rGuestbookFile\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05bytes\x18\x02 \x01(\x04R\x05bytes\x12\x1a\n" +
-	"\bdroplets\x18\x03 \x03(\tR\bdroplets\"\x87\x01\n" +
+	"\bdroplets\x18\x03 \x03(\tR\bdroplets\"\xde\x01\n" +
 	"\aDroplet\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aaddress\x18\x02 \x01(\tR\aaddress\x12-\n" +
 	"\x05state\x18\x03 \x01(\x0e2\x17.muster.v1.DropletStateR\x05state\x12\x1f\n" +
 	"\vdisk_budget\x18\x04 \x01(\x04R\n" +
-	"diskBudget*[\n" +
+	"diskBudget\x12\x1a\n" +
+	"\bdraining\x18\x05 \x01(\bR\bdraining\x129\n" +
+	"\n" +
+	"down_since\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\tdownSince\"\xcf\x01\n" +
+	"\rCatalogExport\x12\x16\n" +
+	"\x06format\x18\x01 \x01(\rR\x06format\x12\x1a\n" +
+	"\breplicas\x18\x02 \x01(\rR\breplicas\x12-\n" +
+	"\bagencies\x18\x03 \x03(\v2\x11.muster.v1.AgencyR\bagencies\x12+\n" +
+	"\adomains\x18\x04 \x03(\v2\x11.muster.v1.DomainR\adomains\x12.\n" +
+	"\bdroplets\x18\x05 \x03(\v2\x12.muster.v1.DropletR\bdroplets*[\n" +
 	"\fDropletState\x12\x1d\n" +
 	"\x19DROPLET_STATE_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10DROPLET_STATE_UP\x10\x01\x12\x16\n" +
@@ -644,7 +750,7 @@ func file_muster_v1_catalog_proto_rawDescGZIP() []byte {
 }
 
 var file_muster_v1_catalog_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_muster_v1_catalog_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_muster_v1_catalog_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_muster_v1_catalog_proto_goTypes = []any{
 	(DropletState)(0),             // 0: muster.v1.DropletState
 	(*Agency)(nil),                // 1: muster.v1.Agency
@@ -654,28 +760,33 @@ var file_muster_v1_catalog_proto_goTypes = []any{
 	(*Shard)(nil),                 // 5: muster.v1.Shard
 	(*GuestbookFile)(nil),         // 6: muster.v1.GuestbookFile
 	(*Droplet)(nil),               // 7: muster.v1.Droplet
-	(*Controls)(nil),              // 8: muster.v1.Controls
-	(*CrawlSettings)(nil),         // 9: muster.v1.CrawlSettings
-	(*Crawl)(nil),                 // 10: muster.v1.Crawl
-	(*Takedown)(nil),              // 11: muster.v1.Takedown
-	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
+	(*CatalogExport)(nil),         // 8: muster.v1.CatalogExport
+	(*Controls)(nil),              // 9: muster.v1.Controls
+	(*CrawlSettings)(nil),         // 10: muster.v1.CrawlSettings
+	(*Crawl)(nil),                 // 11: muster.v1.Crawl
+	(*Takedown)(nil),              // 12: muster.v1.Takedown
+	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
 }
 var file_muster_v1_catalog_proto_depIdxs = []int32{
 	2,  // 0: muster.v1.Agency.scopes:type_name -> muster.v1.Scope
-	8,  // 1: muster.v1.Agency.controls:type_name -> muster.v1.Controls
-	9,  // 2: muster.v1.Domain.settings:type_name -> muster.v1.CrawlSettings
-	10, // 3: muster.v1.Domain.crawl:type_name -> muster.v1.Crawl
+	9,  // 1: muster.v1.Agency.controls:type_name -> muster.v1.Controls
+	10, // 2: muster.v1.Domain.settings:type_name -> muster.v1.CrawlSettings
+	11, // 3: muster.v1.Domain.crawl:type_name -> muster.v1.Crawl
 	4,  // 4: muster.v1.Domain.generation:type_name -> muster.v1.Generation
-	11, // 5: muster.v1.Domain.takedowns:type_name -> muster.v1.Takedown
-	12, // 6: muster.v1.Generation.published:type_name -> google.protobuf.Timestamp
+	12, // 5: muster.v1.Domain.takedowns:type_name -> muster.v1.Takedown
+	13, // 6: muster.v1.Generation.published:type_name -> google.protobuf.Timestamp
 	5,  // 7: muster.v1.Generation.shards:type_name -> muster.v1.Shard
 	6,  // 8: muster.v1.Generation.guestbook:type_name -> muster.v1.GuestbookFile
 	0,  // 9: muster.v1.Droplet.state:type_name -> muster.v1.DropletState
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	13, // 10: muster.v1.Droplet.down_since:type_name -> google.protobuf.Timestamp
+	1,  // 11: muster.v1.CatalogExport.agencies:type_name -> muster.v1.Agency
+	3,  // 12: muster.v1.CatalogExport.domains:type_name -> muster.v1.Domain
+	7,  // 13: muster.v1.CatalogExport.droplets:type_name -> muster.v1.Droplet
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_muster_v1_catalog_proto_init() }
@@ -691,7 +802,7 @@ func file_muster_v1_catalog_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_muster_v1_catalog_proto_rawDesc), len(file_muster_v1_catalog_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   7,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

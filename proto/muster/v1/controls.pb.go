@@ -422,6 +422,554 @@ func (x *Takedown) GetFolder() bool {
 	return false
 }
 
+type GetControlsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Agency        string                 `protobuf:"bytes,1,opt,name=agency,proto3" json:"agency,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetControlsRequest) Reset() {
+	*x = GetControlsRequest{}
+	mi := &file_muster_v1_controls_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetControlsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetControlsRequest) ProtoMessage() {}
+
+func (x *GetControlsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_controls_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetControlsRequest.ProtoReflect.Descriptor instead.
+func (*GetControlsRequest) Descriptor() ([]byte, []int) {
+	return file_muster_v1_controls_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *GetControlsRequest) GetAgency() string {
+	if x != nil {
+		return x.Agency
+	}
+	return ""
+}
+
+type GetControlsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Controls      *Controls              `protobuf:"bytes,1,opt,name=controls,proto3" json:"controls,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetControlsResponse) Reset() {
+	*x = GetControlsResponse{}
+	mi := &file_muster_v1_controls_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetControlsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetControlsResponse) ProtoMessage() {}
+
+func (x *GetControlsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_controls_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetControlsResponse.ProtoReflect.Descriptor instead.
+func (*GetControlsResponse) Descriptor() ([]byte, []int) {
+	return file_muster_v1_controls_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *GetControlsResponse) GetControls() *Controls {
+	if x != nil {
+		return x.Controls
+	}
+	return nil
+}
+
+// UpdateControlsRequest removes before it puts, and does all or nothing. A best bet and a routed query
+// are known by their URL, and a weight by its domain.
+type UpdateControlsRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Agency string                 `protobuf:"bytes,1,opt,name=agency,proto3" json:"agency,omitempty"`
+	// Added, or put in the place of those with the same URL or domain. Its rate_limit is ignored.
+	Put *Controls `protobuf:"bytes,2,opt,name=put,proto3" json:"put,omitempty"`
+	// Only the URLs, domains and keys count. A set of synonyms is removed if it has all the phrases of one here.
+	Remove    *Controls `protobuf:"bytes,3,opt,name=remove,proto3" json:"remove,omitempty"`
+	RateLimit *uint32   `protobuf:"varint,4,opt,name=rate_limit,json=rateLimit,proto3,oneof" json:"rate_limit,omitempty"`
+	// Remove all the best bets, or all the synonyms, first.
+	ReplaceBestBets bool `protobuf:"varint,5,opt,name=replace_best_bets,json=replaceBestBets,proto3" json:"replace_best_bets,omitempty"`
+	ReplaceSynonyms bool `protobuf:"varint,6,opt,name=replace_synonyms,json=replaceSynonyms,proto3" json:"replace_synonyms,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *UpdateControlsRequest) Reset() {
+	*x = UpdateControlsRequest{}
+	mi := &file_muster_v1_controls_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdateControlsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdateControlsRequest) ProtoMessage() {}
+
+func (x *UpdateControlsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_controls_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdateControlsRequest.ProtoReflect.Descriptor instead.
+func (*UpdateControlsRequest) Descriptor() ([]byte, []int) {
+	return file_muster_v1_controls_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *UpdateControlsRequest) GetAgency() string {
+	if x != nil {
+		return x.Agency
+	}
+	return ""
+}
+
+func (x *UpdateControlsRequest) GetPut() *Controls {
+	if x != nil {
+		return x.Put
+	}
+	return nil
+}
+
+func (x *UpdateControlsRequest) GetRemove() *Controls {
+	if x != nil {
+		return x.Remove
+	}
+	return nil
+}
+
+func (x *UpdateControlsRequest) GetRateLimit() uint32 {
+	if x != nil && x.RateLimit != nil {
+		return *x.RateLimit
+	}
+	return 0
+}
+
+func (x *UpdateControlsRequest) GetReplaceBestBets() bool {
+	if x != nil {
+		return x.ReplaceBestBets
+	}
+	return false
+}
+
+func (x *UpdateControlsRequest) GetReplaceSynonyms() bool {
+	if x != nil {
+		return x.ReplaceSynonyms
+	}
+	return false
+}
+
+type UpdateControlsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Controls      *Controls              `protobuf:"bytes,1,opt,name=controls,proto3" json:"controls,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UpdateControlsResponse) Reset() {
+	*x = UpdateControlsResponse{}
+	mi := &file_muster_v1_controls_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdateControlsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdateControlsResponse) ProtoMessage() {}
+
+func (x *UpdateControlsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_controls_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdateControlsResponse.ProtoReflect.Descriptor instead.
+func (*UpdateControlsResponse) Descriptor() ([]byte, []int) {
+	return file_muster_v1_controls_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *UpdateControlsResponse) GetControls() *Controls {
+	if x != nil {
+		return x.Controls
+	}
+	return nil
+}
+
+// Block is a takedown with its domain.
+type Block struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// It applies under both http and https.
+	Url           string `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	Folder        bool   `protobuf:"varint,2,opt,name=folder,proto3" json:"folder,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Block) Reset() {
+	*x = Block{}
+	mi := &file_muster_v1_controls_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Block) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Block) ProtoMessage() {}
+
+func (x *Block) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_controls_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Block.ProtoReflect.Descriptor instead.
+func (*Block) Descriptor() ([]byte, []int) {
+	return file_muster_v1_controls_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Block) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *Block) GetFolder() bool {
+	if x != nil {
+		return x.Folder
+	}
+	return false
+}
+
+type ListBlocksRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// An agency or a domain; empty for every domain.
+	Agency        string `protobuf:"bytes,1,opt,name=agency,proto3" json:"agency,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListBlocksRequest) Reset() {
+	*x = ListBlocksRequest{}
+	mi := &file_muster_v1_controls_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListBlocksRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListBlocksRequest) ProtoMessage() {}
+
+func (x *ListBlocksRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_controls_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListBlocksRequest.ProtoReflect.Descriptor instead.
+func (*ListBlocksRequest) Descriptor() ([]byte, []int) {
+	return file_muster_v1_controls_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *ListBlocksRequest) GetAgency() string {
+	if x != nil {
+		return x.Agency
+	}
+	return ""
+}
+
+type ListBlocksResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Blocks        []*Block               `protobuf:"bytes,1,rep,name=blocks,proto3" json:"blocks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListBlocksResponse) Reset() {
+	*x = ListBlocksResponse{}
+	mi := &file_muster_v1_controls_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListBlocksResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListBlocksResponse) ProtoMessage() {}
+
+func (x *ListBlocksResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_controls_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListBlocksResponse.ProtoReflect.Descriptor instead.
+func (*ListBlocksResponse) Descriptor() ([]byte, []int) {
+	return file_muster_v1_controls_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *ListBlocksResponse) GetBlocks() []*Block {
+	if x != nil {
+		return x.Blocks
+	}
+	return nil
+}
+
+type BlockUrlRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Url           string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	Folder        bool                   `protobuf:"varint,2,opt,name=folder,proto3" json:"folder,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BlockUrlRequest) Reset() {
+	*x = BlockUrlRequest{}
+	mi := &file_muster_v1_controls_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BlockUrlRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BlockUrlRequest) ProtoMessage() {}
+
+func (x *BlockUrlRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_controls_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BlockUrlRequest.ProtoReflect.Descriptor instead.
+func (*BlockUrlRequest) Descriptor() ([]byte, []int) {
+	return file_muster_v1_controls_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *BlockUrlRequest) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *BlockUrlRequest) GetFolder() bool {
+	if x != nil {
+		return x.Folder
+	}
+	return false
+}
+
+type BlockUrlResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Block         *Block                 `protobuf:"bytes,1,opt,name=block,proto3" json:"block,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BlockUrlResponse) Reset() {
+	*x = BlockUrlResponse{}
+	mi := &file_muster_v1_controls_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BlockUrlResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BlockUrlResponse) ProtoMessage() {}
+
+func (x *BlockUrlResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_controls_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BlockUrlResponse.ProtoReflect.Descriptor instead.
+func (*BlockUrlResponse) Descriptor() ([]byte, []int) {
+	return file_muster_v1_controls_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *BlockUrlResponse) GetBlock() *Block {
+	if x != nil {
+		return x.Block
+	}
+	return nil
+}
+
+type UnblockUrlRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Url           string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	Folder        bool                   `protobuf:"varint,2,opt,name=folder,proto3" json:"folder,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UnblockUrlRequest) Reset() {
+	*x = UnblockUrlRequest{}
+	mi := &file_muster_v1_controls_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UnblockUrlRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UnblockUrlRequest) ProtoMessage() {}
+
+func (x *UnblockUrlRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_controls_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UnblockUrlRequest.ProtoReflect.Descriptor instead.
+func (*UnblockUrlRequest) Descriptor() ([]byte, []int) {
+	return file_muster_v1_controls_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *UnblockUrlRequest) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *UnblockUrlRequest) GetFolder() bool {
+	if x != nil {
+		return x.Folder
+	}
+	return false
+}
+
+type UnblockUrlResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UnblockUrlResponse) Reset() {
+	*x = UnblockUrlResponse{}
+	mi := &file_muster_v1_controls_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UnblockUrlResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UnblockUrlResponse) ProtoMessage() {}
+
+func (x *UnblockUrlResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_controls_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UnblockUrlResponse.ProtoReflect.Descriptor instead.
+func (*UnblockUrlResponse) Descriptor() ([]byte, []int) {
+	return file_muster_v1_controls_proto_rawDescGZIP(), []int{16}
+}
+
 var File_muster_v1_controls_proto protoreflect.FileDescriptor
 
 const file_muster_v1_controls_proto_rawDesc = "" +
@@ -456,7 +1004,46 @@ const file_muster_v1_controls_proto_rawDesc = "" +
 	"\x06weight\x18\x02 \x01(\x01R\x06weight\"6\n" +
 	"\bTakedown\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
-	"\x06folder\x18\x02 \x01(\bR\x06folderB:Z8github.com/muster-search/muster/proto/muster/v1;musterv1b\x06proto3"
+	"\x06folder\x18\x02 \x01(\bR\x06folder\",\n" +
+	"\x12GetControlsRequest\x12\x16\n" +
+	"\x06agency\x18\x01 \x01(\tR\x06agency\"F\n" +
+	"\x13GetControlsResponse\x12/\n" +
+	"\bcontrols\x18\x01 \x01(\v2\x13.muster.v1.ControlsR\bcontrols\"\x8d\x02\n" +
+	"\x15UpdateControlsRequest\x12\x16\n" +
+	"\x06agency\x18\x01 \x01(\tR\x06agency\x12%\n" +
+	"\x03put\x18\x02 \x01(\v2\x13.muster.v1.ControlsR\x03put\x12+\n" +
+	"\x06remove\x18\x03 \x01(\v2\x13.muster.v1.ControlsR\x06remove\x12\"\n" +
+	"\n" +
+	"rate_limit\x18\x04 \x01(\rH\x00R\trateLimit\x88\x01\x01\x12*\n" +
+	"\x11replace_best_bets\x18\x05 \x01(\bR\x0freplaceBestBets\x12)\n" +
+	"\x10replace_synonyms\x18\x06 \x01(\bR\x0freplaceSynonymsB\r\n" +
+	"\v_rate_limit\"I\n" +
+	"\x16UpdateControlsResponse\x12/\n" +
+	"\bcontrols\x18\x01 \x01(\v2\x13.muster.v1.ControlsR\bcontrols\"1\n" +
+	"\x05Block\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\x12\x16\n" +
+	"\x06folder\x18\x02 \x01(\bR\x06folder\"+\n" +
+	"\x11ListBlocksRequest\x12\x16\n" +
+	"\x06agency\x18\x01 \x01(\tR\x06agency\">\n" +
+	"\x12ListBlocksResponse\x12(\n" +
+	"\x06blocks\x18\x01 \x03(\v2\x10.muster.v1.BlockR\x06blocks\";\n" +
+	"\x0fBlockUrlRequest\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\x12\x16\n" +
+	"\x06folder\x18\x02 \x01(\bR\x06folder\":\n" +
+	"\x10BlockUrlResponse\x12&\n" +
+	"\x05block\x18\x01 \x01(\v2\x10.muster.v1.BlockR\x05block\"=\n" +
+	"\x11UnblockUrlRequest\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\x12\x16\n" +
+	"\x06folder\x18\x02 \x01(\bR\x06folder\"\x14\n" +
+	"\x12UnblockUrlResponse2\x91\x03\n" +
+	"\x0fControlsService\x12L\n" +
+	"\vGetControls\x12\x1d.muster.v1.GetControlsRequest\x1a\x1e.muster.v1.GetControlsResponse\x12U\n" +
+	"\x0eUpdateControls\x12 .muster.v1.UpdateControlsRequest\x1a!.muster.v1.UpdateControlsResponse\x12I\n" +
+	"\n" +
+	"ListBlocks\x12\x1c.muster.v1.ListBlocksRequest\x1a\x1d.muster.v1.ListBlocksResponse\x12C\n" +
+	"\bBlockUrl\x12\x1a.muster.v1.BlockUrlRequest\x1a\x1b.muster.v1.BlockUrlResponse\x12I\n" +
+	"\n" +
+	"UnblockUrl\x12\x1c.muster.v1.UnblockUrlRequest\x1a\x1d.muster.v1.UnblockUrlResponseB:Z8github.com/muster-search/muster/proto/muster/v1;musterv1b\x06proto3"
 
 var (
 	file_muster_v1_controls_proto_rawDescOnce sync.Once
@@ -470,25 +1057,52 @@ func file_muster_v1_controls_proto_rawDescGZIP() []byte {
 	return file_muster_v1_controls_proto_rawDescData
 }
 
-var file_muster_v1_controls_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_muster_v1_controls_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_muster_v1_controls_proto_goTypes = []any{
-	(*Controls)(nil),     // 0: muster.v1.Controls
-	(*BestBet)(nil),      // 1: muster.v1.BestBet
-	(*Synonyms)(nil),     // 2: muster.v1.Synonyms
-	(*RoutedQuery)(nil),  // 3: muster.v1.RoutedQuery
-	(*DomainWeight)(nil), // 4: muster.v1.DomainWeight
-	(*Takedown)(nil),     // 5: muster.v1.Takedown
+	(*Controls)(nil),               // 0: muster.v1.Controls
+	(*BestBet)(nil),                // 1: muster.v1.BestBet
+	(*Synonyms)(nil),               // 2: muster.v1.Synonyms
+	(*RoutedQuery)(nil),            // 3: muster.v1.RoutedQuery
+	(*DomainWeight)(nil),           // 4: muster.v1.DomainWeight
+	(*Takedown)(nil),               // 5: muster.v1.Takedown
+	(*GetControlsRequest)(nil),     // 6: muster.v1.GetControlsRequest
+	(*GetControlsResponse)(nil),    // 7: muster.v1.GetControlsResponse
+	(*UpdateControlsRequest)(nil),  // 8: muster.v1.UpdateControlsRequest
+	(*UpdateControlsResponse)(nil), // 9: muster.v1.UpdateControlsResponse
+	(*Block)(nil),                  // 10: muster.v1.Block
+	(*ListBlocksRequest)(nil),      // 11: muster.v1.ListBlocksRequest
+	(*ListBlocksResponse)(nil),     // 12: muster.v1.ListBlocksResponse
+	(*BlockUrlRequest)(nil),        // 13: muster.v1.BlockUrlRequest
+	(*BlockUrlResponse)(nil),       // 14: muster.v1.BlockUrlResponse
+	(*UnblockUrlRequest)(nil),      // 15: muster.v1.UnblockUrlRequest
+	(*UnblockUrlResponse)(nil),     // 16: muster.v1.UnblockUrlResponse
 }
 var file_muster_v1_controls_proto_depIdxs = []int32{
-	1, // 0: muster.v1.Controls.best_bets:type_name -> muster.v1.BestBet
-	2, // 1: muster.v1.Controls.synonyms:type_name -> muster.v1.Synonyms
-	3, // 2: muster.v1.Controls.routed_queries:type_name -> muster.v1.RoutedQuery
-	4, // 3: muster.v1.Controls.weights:type_name -> muster.v1.DomainWeight
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	1,  // 0: muster.v1.Controls.best_bets:type_name -> muster.v1.BestBet
+	2,  // 1: muster.v1.Controls.synonyms:type_name -> muster.v1.Synonyms
+	3,  // 2: muster.v1.Controls.routed_queries:type_name -> muster.v1.RoutedQuery
+	4,  // 3: muster.v1.Controls.weights:type_name -> muster.v1.DomainWeight
+	0,  // 4: muster.v1.GetControlsResponse.controls:type_name -> muster.v1.Controls
+	0,  // 5: muster.v1.UpdateControlsRequest.put:type_name -> muster.v1.Controls
+	0,  // 6: muster.v1.UpdateControlsRequest.remove:type_name -> muster.v1.Controls
+	0,  // 7: muster.v1.UpdateControlsResponse.controls:type_name -> muster.v1.Controls
+	10, // 8: muster.v1.ListBlocksResponse.blocks:type_name -> muster.v1.Block
+	10, // 9: muster.v1.BlockUrlResponse.block:type_name -> muster.v1.Block
+	6,  // 10: muster.v1.ControlsService.GetControls:input_type -> muster.v1.GetControlsRequest
+	8,  // 11: muster.v1.ControlsService.UpdateControls:input_type -> muster.v1.UpdateControlsRequest
+	11, // 12: muster.v1.ControlsService.ListBlocks:input_type -> muster.v1.ListBlocksRequest
+	13, // 13: muster.v1.ControlsService.BlockUrl:input_type -> muster.v1.BlockUrlRequest
+	15, // 14: muster.v1.ControlsService.UnblockUrl:input_type -> muster.v1.UnblockUrlRequest
+	7,  // 15: muster.v1.ControlsService.GetControls:output_type -> muster.v1.GetControlsResponse
+	9,  // 16: muster.v1.ControlsService.UpdateControls:output_type -> muster.v1.UpdateControlsResponse
+	12, // 17: muster.v1.ControlsService.ListBlocks:output_type -> muster.v1.ListBlocksResponse
+	14, // 18: muster.v1.ControlsService.BlockUrl:output_type -> muster.v1.BlockUrlResponse
+	16, // 19: muster.v1.ControlsService.UnblockUrl:output_type -> muster.v1.UnblockUrlResponse
+	15, // [15:20] is the sub-list for method output_type
+	10, // [10:15] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_muster_v1_controls_proto_init() }
@@ -496,15 +1110,16 @@ func file_muster_v1_controls_proto_init() {
 	if File_muster_v1_controls_proto != nil {
 		return
 	}
+	file_muster_v1_controls_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_muster_v1_controls_proto_rawDesc), len(file_muster_v1_controls_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   17,
 			NumExtensions: 0,
-			NumServices:   0,
+			NumServices:   1,
 		},
 		GoTypes:           file_muster_v1_controls_proto_goTypes,
 		DependencyIndexes: file_muster_v1_controls_proto_depIdxs,
