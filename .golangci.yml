@@ -8,6 +8,9 @@ linters:
   exclusions:
     generated: strict
     presets: [std-error-handling]
+    rules:
+      # cgo rewrites a call with pointers into code that has this pattern.
+      - {path: internal/sqlite/, text: dupSubExpr}
   settings:
     # A package imports only from lower layers (docs/architecture.md). Tests may wire any layers together.
     depguard:

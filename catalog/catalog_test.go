@@ -66,7 +66,7 @@ func TestResolve(t *testing.T) {
 	const nih = "nih: a.b.nih.gov:8443 nih.gov www.cancer.gov/a-z/+/a/ www.nih.gov"
 	for name, want := range map[string]string{
 		"nih":            nih,
-		" HEALTH ":       nih,
+		"HEALTH\t":       nih,
 		"www.cancer.gov": "www.cancer.gov: www.cancer.gov www.nih.gov/a%C3%B1o/",
 		"WWW.NIH.GOV":    "www.nih.gov: www.nih.gov",
 		"[::1]:81":       "[::1]:81: [::1]:81",

@@ -34,7 +34,7 @@ func (s *Server) Must(args ...string) string {
 // JSON runs a client command with --json, and decodes what it prints.
 func JSON[T any](s *Server, args ...string) (value T) {
 	s.t.Helper()
-	s.check(json.Unmarshal([]byte(s.Must(append(slices.Clone(args), "--json")...)), &value))
+	s.Check(json.Unmarshal([]byte(s.Must(append(slices.Clone(args), "--json")...)), &value))
 	return value
 }
 
@@ -44,7 +44,7 @@ func (s *Server) Import(agency string, pages ...*musterv1.Page) {
 	var lines strings.Builder
 	for _, page := range pages {
 		line, err := protojson.MarshalOptions{UseProtoNames: true}.Marshal(page)
-		s.check(err)
+		s.Check(err)
 		lines.WriteString(string(line) + "\n")
 	}
 	command := s.Client("import", "--agency", agency, "-")
@@ -56,7 +56,7 @@ func (s *Server) Import(agency string, pages ...*musterv1.Page) {
 func (s *Server) Conn() *grpc.ClientConn {
 	s.t.Helper()
 	conn, err := s.Dial()
-	s.check(err)
+	s.Check(err)
 	s.t.Cleanup(func() { conn.Close() })
 	return conn
 }
@@ -65,10 +65,10 @@ func (s *Server) Conn() *grpc.ClientConn {
 func (s *Server) Search(agency, query string) *musterv1.SearchResponse {
 	s.t.Helper()
 	conn, err := s.Dial()
-	s.check(err)
+	s.Check(err)
 	defer conn.Close()
 	response, err := musterv1.NewSearchServiceClient(conn).Search(s.t.Context(), &musterv1.SearchRequest{Agency: agency, Query: query})
-	s.check(err)
+	s.Check(err)
 	return response
 }
 
@@ -76,10 +76,10 @@ func (s *Server) Search(agency, query string) *musterv1.SearchResponse {
 func (s *Server) Status() *musterv1.GetStatusResponse {
 	s.t.Helper()
 	conn, err := s.Dial()
-	s.check(err)
+	s.Check(err)
 	defer conn.Close()
 	response, err := musterv1.NewAdminServiceClient(conn).GetStatus(s.t.Context(), &musterv1.GetStatusRequest{})
-	s.check(err)
+	s.Check(err)
 	return response
 }
 
@@ -87,13 +87,13 @@ func (s *Server) Status() *musterv1.GetStatusResponse {
 func (s *Server) Get(path string) (code int, body string) {
 	s.t.Helper()
 	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodGet, "http://"+s.HTTP+path, nil)
-	s.check(err)
+	s.Check(err)
 	request.Close = true
 	response, err := http.DefaultClient.Do(request)
-	s.check(err)
+	s.Check(err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	s.check(err)
+	s.Check(err)
 	return response.StatusCode, string(text)
 }
 
@@ -106,4 +106,17 @@ func (s *Server) AwaitDroplets(n int) {
 		}
 		return len(slices.DeleteFunc(s.Status().GetDroplets(), down)) == n
 	})
+}
+
+// ListedShard is an item of `muster shard list --json`.
+type ListedShard struct {
+	ID, Domain   string
+	Pages, Bytes uint64
+	Droplets     []string
+}
+
+// Shards runs `muster shard list`.
+func (s *Server) Shards() []ListedShard {
+	s.t.Helper()
+	return JSON[[]ListedShard](s, "shard", "list")
 }

@@ -20,10 +20,10 @@ func runScript(t *testing.T, args ...string) *Server {
 	t.Helper()
 	source, err := os.ReadFile(filepath.Join(testenv.Root(t), "scripts", "run"))
 	s, dir := New(t, "up", args...), filepath.Join(t.TempDir(), "a clone", "scripts")
-	s.check(err)
-	s.check(os.MkdirAll(dir, 0o750))
-	s.check(os.WriteFile(filepath.Join(dir, "run"), source, 0o700))
-	s.check(os.WriteFile(filepath.Join(dir, "go"), []byte(`#!/bin/sh
+	s.Check(err)
+	s.Check(os.MkdirAll(dir, 0o750))
+	s.Check(os.WriteFile(filepath.Join(dir, "run"), source, 0o700))
+	s.Check(os.WriteFile(filepath.Join(dir, "go"), []byte(`#!/bin/sh
 case "$*" in
 *" env CC") echo sh ;;
 *" build -tags sqlite_fts5 -o $2/muster ./cmd/muster") ln -sf "$`+binaryVariable+`" "$2/muster" ;;
@@ -45,7 +45,7 @@ func TestScriptRunsTheExample(t *testing.T) {
 	}
 	_, byURL := s.Get(printed[1])
 	byCommand, err := exec.CommandContext(t.Context(), "sh", "-c", printed[2]).Output()
-	s.check(err)
+	s.Check(err)
 	for _, site := range []string{"health", "parks", "transport"} {
 		if url := "http://" + site + ".example.localhost:"; !strings.Contains(byURL, url) || !strings.Contains(string(byCommand), url) {
 			t.Errorf("no hit from %s in %s\nor in %s", site, byURL, byCommand)
@@ -64,7 +64,7 @@ func TestScriptRunsTheExample(t *testing.T) {
 	total := s.Search("example", "permit").GetTotal()
 	s.Stop()
 	address, err := os.ReadFile(filepath.Join(s.Dir, "example.address"))
-	s.check(err)
+	s.Check(err)
 	if squatter, err := net.Listen("tcp", strings.TrimSpace(string(address))); err == nil {
 		defer squatter.Close()
 	}

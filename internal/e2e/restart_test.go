@@ -18,8 +18,8 @@ import (
 // Each kill comes in the middle of a run of imports. One that was acknowledged must be there afterwards.
 func TestWhatWasSearchableOutlastsAKill(t *testing.T) {
 	t.Parallel()
-	s := Start(t, "up", "--droplets", "2", "--config", patientConfig(t))
-	s.Import("fixed", slices.Concat(permits("a.gov", 20), permits("b.gov", 30))...)
+	s := Start(t, "up", "--droplets", "2", "--config", PatientConfig(t))
+	s.Import("fixed", slices.Concat(Permits("a.gov", 20), Permits("b.gov", 30))...)
 	want := s.Search("fixed", "permit")
 	random := rand.New(rand.NewPCG(7, 7))
 	for round := range 3 {
@@ -28,7 +28,7 @@ func TestWhatWasSearchableOutlastsAKill(t *testing.T) {
 		var importer sync.WaitGroup
 		first := make(chan struct{})
 		importer.Go(func() {
-			for _, page := range permits(agency+".gov", 500) {
+			for _, page := range Permits(agency+".gov", 500) {
 				_, err := admin.ImportPages(t.Context(), &musterv1.ImportPagesRequest{Agency: agency, Pages: []*musterv1.Page{page}})
 				if acknowledged == 0 {
 					close(first)
@@ -61,10 +61,10 @@ func TestWhatWasSearchableOutlastsAKill(t *testing.T) {
 
 func TestSeparateRolesOutlastAKill(t *testing.T) {
 	t.Parallel()
-	front := Start(t, "distributor", "--config", patientConfig(t))
+	front := Start(t, "distributor", "--config", PatientConfig(t))
 	droplet := Start(t, "shardd", "--join", front.Gossip)
 	front.AwaitDroplets(1)
-	front.Import("nih", permits("a.gov", 20)...)
+	front.Import("nih", Permits("a.gov", 20)...)
 	want := front.Search("nih", "permit")
 	front.Kill()
 	droplet.Kill()

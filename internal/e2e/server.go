@@ -76,14 +76,14 @@ func (s *Server) Start() {
 func (s *Server) Launch() {
 	s.t.Helper()
 	stdout, err := os.Create(filepath.Join(s.files, "stdout"))
-	s.check(err)
+	s.Check(err)
 	defer stdout.Close()
 	stderr, err := os.OpenFile(filepath.Join(s.files, "stderr"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
-	s.check(err)
+	s.Check(err)
 	defer stderr.Close()
 	cmd, exited := s.Command.exec(), make(chan struct{})
 	cmd.Stdout, cmd.Stderr = stdout, stderr
-	s.check(cmd.Start())
+	s.Check(cmd.Start())
 	s.cmd, s.exited = cmd, exited
 	go func() {
 		defer close(exited)
@@ -101,7 +101,7 @@ func (s *Server) Await() {
 		return strings.Contains(s.Output(), "is ready")
 	})
 	contact, err := cluster.FindContact(s.t.Context(), s.Dir)
-	s.check(err)
+	s.Check(err)
 	if contact != s.Contact { // Other goroutines may be reading it during a restart.
 		s.Contact = contact
 	}
@@ -131,7 +131,7 @@ func (s *Server) Kill() {
 // Stop sends SIGTERM, and checks that the server ends cleanly.
 func (s *Server) Stop() {
 	s.t.Helper()
-	s.check(s.cmd.Process.Signal(syscall.SIGTERM))
+	s.Check(s.cmd.Process.Signal(syscall.SIGTERM))
 	testenv.Eventually(s.t, s.String()+" stops", func() bool { return !s.Running() })
 	if !s.cmd.ProcessState.Success() {
 		s.t.Errorf("%s ended with %v", s, s.cmd.ProcessState)
@@ -139,10 +139,10 @@ func (s *Server) Stop() {
 }
 
 // Freeze sends SIGSTOP.
-func (s *Server) Freeze() { s.check(s.cmd.Process.Signal(syscall.SIGSTOP)) }
+func (s *Server) Freeze() { s.Check(s.cmd.Process.Signal(syscall.SIGSTOP)) }
 
 // Thaw sends SIGCONT.
-func (s *Server) Thaw() { s.check(s.cmd.Process.Signal(syscall.SIGCONT)) }
+func (s *Server) Thaw() { s.Check(s.cmd.Process.Signal(syscall.SIGCONT)) }
 
 // Output returns what the latest run has printed.
 func (s *Server) Output() string { return s.read("stdout") }
@@ -155,7 +155,8 @@ func (s *Server) read(name string) string {
 	return string(text)
 }
 
-func (s *Server) check(err error) {
+// Check ends the test if there is an error.
+func (s *Server) Check(err error) {
 	s.t.Helper()
 	if err != nil {
 		s.t.Fatalf("%s: %v", s, err)

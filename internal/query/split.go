@@ -113,7 +113,7 @@ func appendUnits(units []unit, text string, tokens []token, at int, codes []anal
 	}
 	// A number such as 3.11, 10:30 or 1/2 means nothing in pieces.
 	if n := runOf(func(a, b token) bool {
-		return b.start == a.end+1 && isDigit(text[a.end-1]) && isDigit(text[b.start]) && strings.Contains(".:/-", text[a.end:b.start])
+		return b.start == a.end+1 && isDigit(text[a.end-1]) && isDigit(text[b.start]) && strings.IndexByte(".:/-", text[a.end]) >= 0
 	}); n > 1 {
 		return append(units, unit{kind: exactUnit, words: wordsOf(rest[:n])}), n
 	}

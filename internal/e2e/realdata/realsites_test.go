@@ -1,4 +1,4 @@
-package e2e
+package realdata_test
 
 import (
 	"archive/tar"
@@ -19,6 +19,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/muster-search/muster/internal/controls"
+	"github.com/muster-search/muster/internal/e2e"
 	"github.com/muster-search/muster/internal/testenv"
 	"github.com/muster-search/muster/internal/testenv/webtest"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
@@ -103,11 +104,11 @@ func TestRealSitesAreOneAgency(t *testing.T) {
 	t.Parallel()
 	web, files := webtest.New(), realFiles(t)
 	t.Cleanup(web.Close)
-	distributor := Start(t, "distributor", "--config", patientConfig(t))
-	Start(t, "shardd", "--join", distributor.Gossip)
-	Start(t, "shardd", "--join", distributor.Gossip)
+	distributor := e2e.Start(t, "distributor", "--config", e2e.PatientConfig(t))
+	e2e.Start(t, "shardd", "--join", distributor.Gossip)
+	e2e.Start(t, "shardd", "--join", distributor.Gossip)
 	distributor.AwaitDroplets(2)
-	Start(t, "crawlerd", "--nats", distributor.NATS, "--delay", "0", "--connect-to", web.Address())
+	e2e.Start(t, "crawlerd", "--nats", distributor.NATS, "--delay", "0", "--connect-to", web.Address())
 
 	// The race detector makes 200 MB of HTML take minutes, so it gets the first pages of each site.
 	const sample = 30
@@ -123,7 +124,7 @@ func TestRealSitesAreOneAgency(t *testing.T) {
 	distributor.Must(crawl...)
 
 	pages := map[string]uint32{}
-	for _, shard := range JSON[[]struct {
+	for _, shard := range e2e.JSON[[]struct {
 		Domain string
 		Pages  uint32
 	}](distributor, "shard", "list") {
@@ -168,17 +169,17 @@ func TestRealSitesAreOneAgency(t *testing.T) {
 }
 
 // checkTitles searches the whole agency for each title that only one page has.
-func checkTitles(t *testing.T, s *Server) {
+func checkTitles(t *testing.T, s *e2e.Server) {
 	conn := s.Conn()
 	export, err := musterv1.NewAdminServiceClient(conn).ExportPages(t.Context(), &musterv1.ExportPagesRequest{Agency: "gov"})
-	s.check(err)
+	s.Check(err)
 	byTitle := map[string][]*musterv1.Page{}
 	for {
 		part, err := export.Recv()
 		if errors.Is(err, io.EOF) {
 			break
 		}
-		s.check(err)
+		s.Check(err)
 		for _, page := range part.GetPages() {
 			byTitle[controls.Key(page.GetTitle())] = append(byTitle[controls.Key(page.GetTitle())], page)
 		}
@@ -189,7 +190,7 @@ func checkTitles(t *testing.T, s *Server) {
 			continue
 		}
 		found, err := musterv1.NewSearchServiceClient(conn).Search(t.Context(), &musterv1.SearchRequest{Agency: "gov", Query: pages[0].GetTitle(), PageSize: 1})
-		s.check(err)
+		s.Check(err)
 		if unique++; len(found.GetHits()) > 0 && found.GetHits()[0].GetUrl() == pages[0].GetUrl() {
 			first++
 		}

@@ -1,4 +1,4 @@
-package e2e
+package realdata_test
 
 import (
 	"math/rand/v2"
@@ -10,17 +10,11 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/muster-search/muster/distributor"
+	"github.com/muster-search/muster/internal/e2e"
 	"github.com/muster-search/muster/internal/pagefile"
 	"github.com/muster-search/muster/internal/testenv"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
-
-// listedShard is an item of `muster shard list --json`.
-type listedShard struct {
-	ID, Domain   string
-	Pages, Bytes uint64
-	Droplets     []string
-}
 
 // sampleQueries draws runs of one to five words from the pages' titles and bodies.
 func sampleQueries(t *testing.T, path string, n int) []string {
@@ -51,10 +45,11 @@ func sampleQueries(t *testing.T, path string, n int) []string {
 func TestThreeDropletsAnswerAsTheExportDoes(t *testing.T) {
 	t.Parallel()
 	pages := testenv.Data(t, "medquad/pages.jsonl")
-	s := Start(t, "up", "--droplets", "3", "--shard-size", "3MB", "--config", patientConfig(t))
+	s := e2e.Start(t, "up", "--droplets", "3", "--shard-size", "3MB", "--config", e2e.PatientConfig(t))
 	s.Must("import", "--agency", "nih.gov", pages)
+	s.Must("rebalance")
 	holders, shards, most := map[string]bool{}, map[string]int{}, 0
-	for _, shard := range JSON[[]listedShard](s, "shard", "list") {
+	for _, shard := range s.Shards() {
 		shards[shard.Domain]++
 		holders[shard.Droplets[0]], most = true, max(most, shards[shard.Domain])
 	}
@@ -64,16 +59,16 @@ func TestThreeDropletsAnswerAsTheExportDoes(t *testing.T) {
 	export := filepath.Join(t.TempDir(), "nih.shard")
 	s.Must("export", "nih.gov", export)
 	file, err := distributor.OpenFile(export)
-	s.check(err)
+	s.Check(err)
 	defer file.Close()
 
 	fleet, found := musterv1.NewSearchServiceClient(s.Conn()), 0
 	for _, query := range sampleQueries(t, pages, 1000) {
 		request := &musterv1.SearchRequest{Agency: "nih.gov", Query: query}
 		got, err := fleet.Search(t.Context(), request)
-		s.check(err)
+		s.Check(err)
 		want, err := file.Search(t.Context(), request)
-		s.check(err)
+		s.Check(err)
 		// A token names the shards that it came from.
 		if got.NextPageToken, want.NextPageToken = "", ""; !proto.Equal(got, want) {
 			t.Fatalf("%q: the droplets gave\n%v\nand the file\n%v", query, got, want)

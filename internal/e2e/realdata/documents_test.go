@@ -1,4 +1,4 @@
-package e2e
+package realdata_test
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/muster-search/muster/internal/e2e"
 	"github.com/muster-search/muster/internal/testenv"
 	"github.com/muster-search/muster/internal/testenv/documents"
 	"github.com/muster-search/muster/internal/weburl"
@@ -22,7 +23,7 @@ func TestDocumentsAreFoundByTheirOwnWords(t *testing.T) {
 	files, root := documents.Files(t), testenv.Data(t, "gov-docs")
 	site := httptest.NewServer(http.FileServer(http.Dir(root)))
 	t.Cleanup(site.Close)
-	s := Start(t, "up", site.URL, "--agency", "docs", "--delay", "0s")
+	s := e2e.Start(t, "up", site.URL, "--agency", "docs", "--delay", "0s")
 
 	words, holders := map[string][]string{}, map[string]int{}
 	for _, file := range files {
@@ -37,9 +38,9 @@ func TestDocumentsAreFoundByTheirOwnWords(t *testing.T) {
 	outcomes := map[musterv1.Outcome]int{}
 	for _, file := range files {
 		address, err := weburl.Normalize(site.URL + (&url.URL{Path: strings.TrimPrefix(file, root)}).EscapedPath())
-		s.check(err)
+		s.Check(err)
 		logged, err := crawls.GetUrl(t.Context(), &musterv1.GetUrlRequest{Url: address})
-		s.check(err)
+		s.Check(err)
 		record, own := logged.GetRecord(), words[file]
 		outcomes[record.GetOutcome()]++
 		if len(own) == 0 {
@@ -53,7 +54,7 @@ func TestDocumentsAreFoundByTheirOwnWords(t *testing.T) {
 			query = append(query, slices.MinFunc(third, func(a, b string) int { return cmp.Compare(holders[a], holders[b]) }))
 		}
 		found, err := search.Search(t.Context(), &musterv1.SearchRequest{Agency: "docs", Query: strings.Join(query, " "), Match: musterv1.Match_MATCH_ALL})
-		s.check(err)
+		s.Check(err)
 		if !slices.ContainsFunc(found.GetHits(), func(hit *musterv1.Hit) bool { return hit.GetUrl() == address }) {
 			t.Errorf("%s is not found by %q; its record is %v", filepath.Base(file), query, record)
 		}
