@@ -147,8 +147,9 @@ func (c *Catalog) Commit(ctx context.Context, name string, holder Holder, change
 		}
 		committed := copySet(record)
 		record.Pins = slices.DeleteFunc(record.Pins, func(pin *clusterpb.Pin) bool {
-			used := Holder(pin.GetHolder()) == holder && !pin.GetCollecting() && committed[copyOf(pin)]
-			if used {
+			// Another holder's pin on the same copy goes too. It may be that of an earlier try, which was killed.
+			used := !pin.GetCollecting() && committed[copyOf(pin)]
+			if used && Holder(pin.GetHolder()) == holder {
 				safe[copyOf(pin)] = true
 			}
 			return used

@@ -17,8 +17,9 @@ import (
 )
 
 var (
-	errNoRoom = errors.New("no room")
-	errOffset = errors.New("the upload does not continue the file")
+	errNoRoom   = errors.New("no room")
+	errDiskFull = fmt.Errorf("%w: the disk is full", errNoRoom)
+	errOffset   = errors.New("the upload does not continue the file")
 )
 
 func (s *store) incomingPath(id string) string { return filepath.Join(s.dir, incomingDir, id) }
@@ -56,7 +57,7 @@ func (s *store) receive(ctx context.Context, header *clusterpb.PutHeader, chunk 
 	part := s.incomingPath(f.id)
 	if err := writePart(part, header, chunk); err != nil {
 		if errors.Is(err, syscall.ENOSPC) {
-			return errors.Join(fmt.Errorf("%w: the disk is full", errNoRoom), os.Remove(part))
+			return errors.Join(errDiskFull, os.Remove(part))
 		}
 		return err
 	}
@@ -116,16 +117,24 @@ func writePart(path string, header *clusterpb.PutHeader, chunk func() ([]byte, e
 
 // remove deletes a file, once the calls that use it have ended, and any part of it.
 func (s *store) remove(ctx context.Context, id string, revision *clusterpb.Revision) error {
-	unlock, err := s.change(ctx, id, revision)
+	unlock, err := s.lock(ctx, id)
 	if err != nil {
 		return err
 	}
 	defer unlock()
+	// A full disk has no room for the revision until the file has gone.
+	noted := s.advance(id, revision)
+	if noted != nil && !errors.Is(noted, errNoRoom) {
+		return noted
+	}
 	f, err := s.swap(id, nil)
 	if f != nil {
 		err = errors.Join(err, removeIfThere(s.path(f)))
 	}
-	return errors.Join(err, removeIfThere(s.incomingPath(id)))
+	if err = errors.Join(err, removeIfThere(s.incomingPath(id))); err == nil && noted != nil {
+		err = s.advance(id, revision)
+	}
+	return err
 }
 
 func removeIfThere(path string) error {

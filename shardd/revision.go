@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/google/renameio/v2"
 	"google.golang.org/protobuf/encoding/protojson"
@@ -26,14 +27,15 @@ func (s *store) change(ctx context.Context, name string, revision *clusterpb.Rev
 	if unlock, err = s.lock(ctx, name); err != nil {
 		return nil, err
 	}
-	if err := advance(filepath.Join(s.dir, revisionsDir, name), revision); err != nil {
+	if err := s.advance(name, revision); err != nil {
 		unlock()
 		return nil, err
 	}
 	return unlock, nil
 }
 
-func advance(path string, revision *clusterpb.Revision) error {
+func (s *store) advance(name string, revision *clusterpb.Revision) error {
+	path := filepath.Join(s.dir, revisionsDir, name)
 	const layout = "%d %d\n"
 	var epoch, sequence uint64
 	text, err := os.ReadFile(path)
@@ -78,7 +80,9 @@ func (s *store) putManifest(ctx context.Context, manifest *clusterpb.PutManifest
 }
 
 func writeSynced(path string, content []byte) error {
-	if err := renameio.WriteFile(path, content, 0o640, renameio.WithTempDir(filepath.Dir(path))); err != nil {
+	if err := renameio.WriteFile(path, content, 0o640, renameio.WithTempDir(filepath.Dir(path))); errors.Is(err, syscall.ENOSPC) {
+		return errDiskFull
+	} else if err != nil {
 		return err
 	}
 	return syncDir(filepath.Dir(path))
