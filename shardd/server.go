@@ -76,7 +76,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 
 func start(ctx context.Context, config Config) (*Server, error) {
 	// The rest of the budget is for queries in progress, SQLite, and the garbage collector's slack.
-	cache, err := shard.NewCache(cmp.Or(config.Memory, defaultMemory) * 2 / 5)
+	cache, err := shard.NewCache(cmp.Or(config.Memory, defaultMemory) / 2)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,8 @@ func start(ctx context.Context, config Config) (*Server, error) {
 	// Workers keep the stacks that searching grows.
 	s.grpc = cluster.NewServer(credentials.ServerOption(), grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))),
 		grpc.ChainUnaryInterceptor(requestid.Receive(config.Logger), measure(config.Metrics, config.Name, s.store)))
-	clusterpb.RegisterQueryServiceServer(s.grpc, &queryService{store: s.store})
+	queries := &queryService{store: s.store}
+	clusterpb.RegisterQueryServiceServer(s.grpc, queries)
 	clusterpb.RegisterStoreServiceServer(s.grpc, &storeService{store: s.store})
 	ctx, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	s.running.Go(func() {
@@ -114,6 +115,7 @@ func start(ctx context.Context, config Config) (*Server, error) {
 		}
 	})
 	s.running.Go(func() { s.store.scrub(ctx) })
+	s.running.Go(func() { queries.preload(ctx) })
 	return s, nil
 }
 

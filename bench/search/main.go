@@ -14,9 +14,13 @@ import (
 	"runtime/pprof"
 	"slices"
 	"syscall"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 )
+
+// settle is the pause after the first queries, in which any engine may finish what it does in the background.
+const settle = 15 * time.Second
 
 type options struct {
 	work, muster, profile string
@@ -117,7 +121,7 @@ func run(ctx context.Context, o options) (err error) {
 		peerRank, {name: "Top 10 and total: Muster, in process", search: rank, peer: peerRank},
 		peerPage, {name: "Page with snippets: Muster, through gRPC", search: f.search, peer: peerPage},
 	}
-	for _, phase := range []struct {
+	for i, phase := range []struct {
 		title   string
 		queries []string
 	}{
@@ -125,6 +129,9 @@ func run(ctx context.Context, o options) (err error) {
 		{"Queries not seen before", x.timed},
 		{"The same queries again", x.timed},
 	} {
+		if i == 1 {
+			time.Sleep(settle)
+		}
 		if err := race(ctx, contenders, phase.queries); err != nil {
 			return err
 		}
@@ -163,6 +170,7 @@ func profile(ctx context.Context, path string, x *indexes, c *contender) error {
 	if err := race(ctx, []*contender{c}, x.warmUp); err != nil {
 		return err
 	}
+	time.Sleep(settle)
 	if err := pprof.StartCPUProfile(file); err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/google/renameio/v2"
 	"google.golang.org/protobuf/proto"
@@ -18,7 +19,7 @@ import (
 )
 
 // dropletCache is what a droplet gives its caches at its default memory budget.
-const dropletCache = (300 << 20) * 2 / 5
+const dropletCache = 300e6 / 2
 
 // packed is a site as one shard.
 type packed struct {
@@ -83,8 +84,21 @@ func inProcess(shards []packed) (searchFunc, error) {
 		}
 		scopes = append(scopes, &clusterpb.ShardScope{Shard: p.GetId()})
 	}
+	go preload(cache, set)
 	return func(ctx context.Context, text string) (int, error) {
 		response, err := set.Rank(ctx, &clusterpb.RankRequest{Scopes: scopes, Query: query.Parse(text).Query, All: true, Limit: 10})
 		return len(response.GetKeys()), err
 	}, nil
+}
+
+// preload does what a droplet does beside its searches.
+func preload(cache *shard.Cache, set shard.Set) {
+	digests := cache.Digests()
+	for now := range time.Tick(time.Second) {
+		for id, room := range digests.Plan(set, now) {
+			if err := set.Preload(context.Background(), id, room); err != nil {
+				log.Fatal(err)
+			}
+		}
+	}
 }

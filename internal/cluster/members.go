@@ -79,6 +79,8 @@ func Join(config MemberConfig) (*Members, error) {
 		c.Name = config.Name
 		c.AdvertisePort = c.BindPort
 		c.Label = "muster"
+		// A member that restarts with no seeds, before it is missed, hears of the others only this way.
+		c.PushPullInterval = 3 * time.Second
 		if config.Credentials != nil {
 			c.SecretKey = config.Credentials.gossipKey
 		}

@@ -113,7 +113,15 @@ type ShardSummary struct {
 	// The first key of each block of phrases.
 	PhraseKeys []string `protobuf:"bytes,5,rep,name=phrase_keys,json=phraseKeys,proto3" json:"phrase_keys,omitempty"`
 	// The domains that the pages are in.
-	Domains       []string `protobuf:"bytes,6,rep,name=domains,proto3" json:"domains,omitempty"`
+	Domains []string `protobuf:"bytes,6,rep,name=domains,proto3" json:"domains,omitempty"`
+	// The table fts_idx: the leaves of the full-text index on which a term starts, and a key for each.
+	TermLeaves []uint32 `protobuf:"varint,7,rep,packed,name=term_leaves,json=termLeaves,proto3" json:"term_leaves,omitempty"`
+	TermKeys   [][]byte `protobuf:"bytes,8,rep,name=term_keys,json=termKeys,proto3" json:"term_keys,omitempty"`
+	LastLeaf   uint32   `protobuf:"varint,9,opt,name=last_leaf,json=lastLeaf,proto3" json:"last_leaf,omitempty"`
+	// A leaf's id in the table fts_data is its number plus this.
+	LeafBase int64 `protobuf:"varint,10,opt,name=leaf_base,json=leafBase,proto3" json:"leaf_base,omitempty"`
+	// About the bytes that the stems on 2^i to 2^(i+1)-1 pages take in memory, when they are loaded ahead of need.
+	DigestSizes   []uint64 `protobuf:"varint,11,rep,packed,name=digest_sizes,json=digestSizes,proto3" json:"digest_sizes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -186,6 +194,41 @@ func (x *ShardSummary) GetPhraseKeys() []string {
 func (x *ShardSummary) GetDomains() []string {
 	if x != nil {
 		return x.Domains
+	}
+	return nil
+}
+
+func (x *ShardSummary) GetTermLeaves() []uint32 {
+	if x != nil {
+		return x.TermLeaves
+	}
+	return nil
+}
+
+func (x *ShardSummary) GetTermKeys() [][]byte {
+	if x != nil {
+		return x.TermKeys
+	}
+	return nil
+}
+
+func (x *ShardSummary) GetLastLeaf() uint32 {
+	if x != nil {
+		return x.LastLeaf
+	}
+	return 0
+}
+
+func (x *ShardSummary) GetLeafBase() int64 {
+	if x != nil {
+		return x.LeafBase
+	}
+	return 0
+}
+
+func (x *ShardSummary) GetDigestSizes() []uint64 {
+	if x != nil {
+		return x.DigestSizes
 	}
 	return nil
 }
@@ -465,7 +508,7 @@ var File_muster_cluster_v1_shard_proto protoreflect.FileDescriptor
 
 const file_muster_cluster_v1_shard_proto_rawDesc = "" +
 	"\n" +
-	"\x1dmuster/cluster/v1/shard.proto\x12\x11muster.cluster.v1\x1a\x14muster/v1/page.proto\"\xbf\x01\n" +
+	"\x1dmuster/cluster/v1/shard.proto\x12\x11muster.cluster.v1\x1a\x14muster/v1/page.proto\"\xda\x02\n" +
 	"\fShardSummary\x12\x14\n" +
 	"\x05pages\x18\x01 \x01(\rR\x05pages\x12\x1f\n" +
 	"\vfield_words\x18\x02 \x03(\x04R\n" +
@@ -474,7 +517,14 @@ const file_muster_cluster_v1_shard_proto_rawDesc = "" +
 	"\flexicon_keys\x18\x04 \x03(\fR\vlexiconKeys\x12\x1f\n" +
 	"\vphrase_keys\x18\x05 \x03(\tR\n" +
 	"phraseKeys\x12\x18\n" +
-	"\adomains\x18\x06 \x03(\tR\adomains\"\xad\x01\n" +
+	"\adomains\x18\x06 \x03(\tR\adomains\x12\x1f\n" +
+	"\vterm_leaves\x18\a \x03(\rR\n" +
+	"termLeaves\x12\x1b\n" +
+	"\tterm_keys\x18\b \x03(\fR\btermKeys\x12\x1b\n" +
+	"\tlast_leaf\x18\t \x01(\rR\blastLeaf\x12\x1b\n" +
+	"\tleaf_base\x18\n" +
+	" \x01(\x03R\bleafBase\x12!\n" +
+	"\fdigest_sizes\x18\v \x03(\x04R\vdigestSizes\"\xad\x01\n" +
 	"\n" +
 	"PageRecord\x12#\n" +
 	"\x04page\x18\x01 \x01(\v2\x0f.muster.v1.PageR\x04page\x12\x1a\n" +

@@ -3,6 +3,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -20,6 +21,10 @@ const binaryVariable = "E2E_BINARY"
 
 // Main builds the binary, with the race detector if the tests have it, and runs the tests.
 func Main(m *testing.M) int {
+	if config := os.Getenv(natsVariable); config != "" {
+		fmt.Fprintln(os.Stderr, serveNATS(config))
+		return 1
+	}
 	if os.Getenv(binaryVariable) != "" {
 		return m.Run()
 	}
@@ -56,10 +61,12 @@ type Command struct {
 	Stdin string
 	// Wrapper comes before the binary, as in {"ip", "netns", "exec", "a"}. It must replace itself with the binary.
 	Wrapper []string
+	// Program, if set, is run in place of the binary.
+	Program string
 }
 
 func (c Command) exec() *exec.Cmd {
-	line := slices.Concat(c.Wrapper, []string{os.Getenv(binaryVariable)}, c.Args)
+	line := slices.Concat(c.Wrapper, []string{cmp.Or(c.Program, os.Getenv(binaryVariable))}, c.Args)
 	cmd := exec.Command(line[0], line[1:]...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "MUSTER_") })
 	cmd.Env = slices.Concat(cmd.Env, []string{"GORACE=atexit_sleep_ms=0"}, c.Env)

@@ -41,6 +41,12 @@ func JSON[T any](s *Server, args ...string) (value T) {
 // Import runs `muster import` on the pages.
 func (s *Server) Import(agency string, pages ...*musterv1.Page) {
 	s.t.Helper()
+	s.ImportCommand(agency, pages...).Run(s.t).OK(s.t)
+}
+
+// ImportCommand is the command that Import runs.
+func (s *Server) ImportCommand(agency string, pages ...*musterv1.Page) Command {
+	s.t.Helper()
 	var lines strings.Builder
 	for _, page := range pages {
 		line, err := protojson.MarshalOptions{UseProtoNames: true}.Marshal(page)
@@ -49,7 +55,7 @@ func (s *Server) Import(agency string, pages ...*musterv1.Page) {
 	}
 	command := s.Client("import", "--agency", agency, "-")
 	command.Stdin = lines.String()
-	command.Run(s.t).OK(s.t)
+	return command
 }
 
 // Conn returns a new connection to the server's gRPC API, with the admin token.

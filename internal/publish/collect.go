@@ -55,7 +55,8 @@ func (p *Publisher) Collect(ctx context.Context, domain string, due func(catalog
 func (p *Publisher) remove(ctx context.Context, pin catalog.Pin, condemned catalog.Condemned) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	if err := p.putManifest(ctx, pin.Droplet, pin.Domain, condemned.Generation, condemned.Revision); err != nil {
+	// A full disk can take no manifest until something has gone.
+	if err := p.putManifest(ctx, pin.Droplet, pin.Domain, condemned.Generation, condemned.Revision); err != nil && status.Code(err) != codes.ResourceExhausted {
 		return err
 	}
 	store, err := p.Store(pin.Droplet)

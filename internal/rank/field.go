@@ -1,5 +1,7 @@
 package rank
 
+import "math/bits"
+
 // Field is a part of a page that is indexed and weighted by itself. It is also its FTS5 column.
 type Field int
 
@@ -33,7 +35,11 @@ var fields = [Fields]struct {
 // It is zero for a term that the page lacks.
 type Frequency uint32
 
-const exactForm Frequency = 1 << 31
+const (
+	exactForm Frequency = 1 << 31
+	// beforeBody has the bits of the other fields.
+	beforeBody Frequency = 1<<20 - 1
+)
 
 // NewFrequency packs a count for each field.
 func NewFrequency(counts *[Fields]uint32, exact bool) Frequency {
@@ -55,4 +61,42 @@ func (f Frequency) In(field Field) uint32 {
 // TitleOnly forgets the other fields.
 func (f Frequency) TitleOnly() Frequency {
 	return NewFrequency(&[Fields]uint32{Title: f.In(Title)}, f&exactForm != 0)
+}
+
+// Plus adds the counts of another form of the same word.
+func (f Frequency) Plus(other Frequency) Frequency {
+	var counts [Fields]uint32
+	for field := range Field(Fields) {
+		counts[field] = f.In(field) + other.In(field)
+	}
+	return NewFrequency(&counts, (f|other)&exactForm != 0)
+}
+
+// FieldSet has a bit for each field.
+type FieldSet uint8
+
+// EveryField has them all.
+const EveryField = FieldSet(1)<<Fields - 1
+
+// Fields returns those that have the term.
+func (f Frequency) Fields() (set FieldSet) {
+	for field := range Field(Fields) {
+		set |= FieldSet(min(f.In(field), 1)) << field
+	}
+	return set
+}
+
+// packTurn brings the body's count to the lowest bits.
+const packTurn = 12
+
+// Pack returns the counts as a number that is small for a term that is only in the body.
+func (f Frequency) Pack() uint32 { return bits.RotateLeft32(uint32(f&^exactForm), packTurn) }
+
+// Unpack is the reverse of Pack.
+func Unpack(packed uint32, exact bool) Frequency {
+	f := Frequency(bits.RotateLeft32(packed, -packTurn))
+	if exact {
+		f |= exactForm
+	}
+	return f
 }

@@ -27,6 +27,9 @@ func MomentOf(t time.Time) Moment {
 
 // The priors are mild, so that they settle near ties and never bury a better match.
 
+// abovePriors is more than any product of them.
+const abovePriors = 1.201
+
 func (p *Page) linksFactor() float64 { return 1 + float64(0.02*float64(min(p.Links, 10))) }
 
 func (p *Page) depthFactor() float64 { return 1 - float64(0.01*float64(min(p.Depth, 8))) }

@@ -57,7 +57,7 @@ func (s *Scorer) Pair(first, second *Match, c *Closeness, page *Page) float64 {
 	var weighted float64
 	for field := range Field(Fields) {
 		if most := min(first.Frequency.In(field), second.Frequency.In(field)); most > 0 {
-			weighted += s.weigh(field, min(c[field], float64(most)), page)
+			weighted += s.weigh(field, min(c[field], float64(most)), page.Lengths[field])
 		}
 	}
 	return float64(pairWeight * min(first.rarity, second.rarity) * saturate(weighted))

@@ -6,7 +6,9 @@
 package rank
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/muster-search/muster/internal/clusterpb"
 )
@@ -46,6 +48,8 @@ type Scorer struct {
 	query   *clusterpb.Query
 	now     Moment
 	perWord [Fields]float64
+	// mostPairs is the most that words standing together can add.
+	mostPairs float64
 }
 
 // NewScorer needs statistics that fit the query.
@@ -66,20 +70,28 @@ func NewScorer(query *clusterpb.Query, statistics *clusterpb.Statistics, now Mom
 			s.Choices[i] = append(s.Choices[i], Choice{int(term), synonymWeight * min(rarity(term), s.Choices[i][0].rarity)})
 		}
 	}
+	rarest := func(choices []Choice) float64 {
+		return slices.MaxFunc(choices, func(a, b Choice) int { return cmp.Compare(a.rarity, b.rarity) }).rarity
+	}
+	for i := 1; i < len(s.Choices); i++ {
+		s.mostPairs += pairWeight * min(rarest(s.Choices[i-1]), rarest(s.Choices[i])) * (saturation + 1)
+	}
 	for i, words := range statistics.GetFieldWords()[:Fields] {
 		s.perWord[i] = fields[i].discount * pages / float64(max(words, 1))
 	}
 	return s
 }
 
-// Offer makes a term the page's match for a clause, unless the match so far scores more.
-func (s *Scorer) Offer(m *Match, choice Choice, f Frequency, page *Page) {
+// Offer makes a term the page's match for a clause, unless the match so far scores more. The body's
+// length comes apart, since for most matches that spares reading the page from memory.
+func (s *Scorer) Offer(m *Match, choice Choice, f Frequency, page *Page, bodyLength uint32) {
 	var weighted float64
-	for field := range Field(Fields) {
+	for field := Field(0); f&beforeBody != 0 && field < Body; field++ {
 		if count := f.In(field); count > 0 {
-			weighted += s.weigh(field, float64(count), page)
+			weighted += s.weigh(field, float64(count), page.Lengths[field])
 		}
 	}
+	weighted += s.weigh(Body, float64(f.In(Body)), bodyLength)
 	score := choice.rarity * saturate(weighted)
 	if f&exactForm == 0 {
 		score *= otherForm
@@ -89,8 +101,8 @@ func (s *Scorer) Offer(m *Match, choice Choice, f Frequency, page *Page) {
 	}
 }
 
-func (s *Scorer) weigh(field Field, count float64, page *Page) float64 {
-	return fields[field].weight * count / (1 - fields[field].discount + float64(s.perWord[field]*float64(page.Lengths[field])))
+func (s *Scorer) weigh(field Field, count float64, length uint32) float64 {
+	return fields[field].weight * count / (1 - fields[field].discount + float64(s.perWord[field]*float64(length)))
 }
 
 func saturate(weighted float64) float64 { return weighted * (saturation + 1) / (saturation + weighted) }
@@ -133,3 +145,6 @@ func (s *Scorer) title(matches []Match, page *Page) float64 {
 func (s *Scorer) Prior(page *Page) float64 {
 	return page.linksFactor() * page.depthFactor() * page.typeFactor() * page.ageFactor(s.now)
 }
+
+// Ceiling returns more than the whole score of any page with this Text.
+func (s *Scorer) Ceiling(text float64) float64 { return (text + s.mostPairs) * abovePriors }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/muster-search/muster/internal/clusterpb"
 	"github.com/muster-search/muster/internal/spelling"
-	"github.com/muster-search/muster/internal/sqlite"
 )
 
 // dictionary is the words of a shard's lexicon, by their number of letters. A word of several
@@ -31,10 +30,8 @@ func (d *dictionary) weight() (bytes int) {
 func (r *Reader) dictionary() (*dictionary, error) {
 	return cached(r, cacheKey{kind: dictionaryKey}, func() (*dictionary, error) {
 		d := &dictionary{}
-		for i := range r.summary.GetLexiconKeys() {
-			if err := r.row("SELECT block FROM lexicon WHERE id = ?", int64(i), d.addBlock); err != nil {
-				return nil, err
-			}
+		if err := r.eachEntry(d.add); err != nil {
+			return nil, err
 		}
 		for i, l := range d {
 			d[i] = wordList{slices.Clone(l.text), slices.Clone(l.letters), slices.Clone(l.ends), slices.Clone(l.pages)}
@@ -43,19 +40,12 @@ func (r *Reader) dictionary() (*dictionary, error) {
 	})
 }
 
-func (d *dictionary) addBlock(row sqlite.Row) error {
-	b, err := parseBlock(row[0])
-	if err != nil {
-		return err
-	}
-	for _, at := range b.entries {
-		entry, _ := parseEntry(b.bytes[at:])
-		for form, pages := range entry.eachForm() {
-			if word := string(form); spelling.Spellable(word) {
-				l := &d[utf8.RuneCount(form)]
-				l.text = append(l.text, form...)
-				l.letters, l.ends, l.pages = append(l.letters, spelling.Letters(word)), append(l.ends, uint32(len(l.text))), append(l.pages, uint32(pages))
-			}
+func (d *dictionary) add(entry lexiconEntry, _ []byte) error {
+	for form, pages := range entry.eachForm() {
+		if word := string(form); spelling.Spellable(word) {
+			l := &d[utf8.RuneCount(form)]
+			l.text = append(l.text, form...)
+			l.letters, l.ends, l.pages = append(l.letters, spelling.Letters(word)), append(l.ends, uint32(len(l.text))), append(l.pages, uint32(pages))
 		}
 	}
 	return nil

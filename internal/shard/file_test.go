@@ -160,7 +160,8 @@ func TestWrongContentFailsOnlyItsShard(t *testing.T) {
 		"UPDATE lexicon SET block = x'0501'",
 		"DELETE FROM passage",
 		"UPDATE page SET record = x'0a00'",
-		"INSERT INTO fts (rowid, body) VALUES (99, 'renew')",
+		"INSERT INTO fts (rowid, body) VALUES (99, 'renew'); INSERT INTO fts (fts) VALUES ('optimize')",
+		"UPDATE fts_data SET block = x'0000000b7f307265' || 'new' || x'04' WHERE id > 10",
 	} {
 		_, err := openSet(t, tamper(t, statement)).Rank(t.Context(), request("renew"))
 		if fault, ok := errors.AsType[*shard.Fault](err); !ok || fault.Shard != onlyShard {

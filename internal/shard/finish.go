@@ -14,6 +14,7 @@ import (
 
 	"github.com/muster-search/muster/internal/analysis"
 	"github.com/muster-search/muster/internal/clusterpb"
+	"github.com/muster-search/muster/internal/fts5"
 	"github.com/muster-search/muster/internal/zfile"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
@@ -62,7 +63,14 @@ func (w *Writer) copyIndex() (int64, error) {
 }
 
 func (w *Writer) writeSummary() error {
-	summary := &clusterpb.ShardSummary{Pages: w.pages, FieldWords: w.fieldWords[:], Domains: w.facets.domains()}
+	index, base, err := fts5.Directory(w.db)
+	if err != nil {
+		return err
+	}
+	summary := &clusterpb.ShardSummary{
+		Pages: w.pages, FieldWords: w.fieldWords[:], Domains: w.facets.domains(),
+		TermLeaves: index.Leaves, TermKeys: index.Terms, LastLeaf: index.Last, LeafBase: base, DigestSizes: w.vocabulary.digestSizes(),
+	}
 	for stemmer, forms := range w.vocabulary.forms {
 		if forms != nil {
 			summary.Stemmers = append(summary.Stemmers, uint32(stemmer))

@@ -31,17 +31,18 @@ type hitMaker struct {
 	// meets has the clauses that each term meets.
 	meets []clauseSet
 	// lists has each shard's list for each term, so that a small cache cannot cause a load per hit.
-	lists map[*Reader][]*list
+	lists map[*Reader][]cursor
 	// bare leaves the snippets out.
 	bare bool
 
 	found    [rank.Fields][]occurrence
+	starts   starts
 	analyzer analysis.Analyzer
 	spans    []span
 }
 
 func newHitMaker(terms []term, clauses []*clusterpb.Clause, bare bool) *hitMaker {
-	m := &hitMaker{terms: terms, meets: make([]clauseSet, len(terms)), lists: map[*Reader][]*list{}, bare: bare}
+	m := &hitMaker{terms: terms, meets: make([]clauseSet, len(terms)), lists: map[*Reader][]cursor{}, bare: bare}
 	for i, clause := range clauses {
 		for _, t := range slices.Concat(clause.GetTerms(), clause.GetSynonyms()) {
 			m.meets[t] |= 1 << (i % 64)
@@ -83,10 +84,10 @@ func (m *hitMaker) hit(r *Reader, key *clusterpb.Key) (*musterv1.Hit, error) {
 func (m *hitMaker) find(r *Reader, page uint32) error {
 	lists, ok := m.lists[r]
 	if !ok {
-		lists = make([]*list, len(m.terms))
+		lists = make([]cursor, len(m.terms))
 		for t := range m.terms {
 			var err error
-			if lists[t], err = r.list(&m.terms[t]); err != nil {
+			if lists[t].list, err = r.list(&m.terms[t]); err != nil {
 				return err
 			}
 		}
@@ -96,8 +97,20 @@ func (m *hitMaker) find(r *Reader, page uint32) error {
 		m.found[field] = m.found[field][:0]
 	}
 	for t, l := range lists {
-		for field, offset := range l.positionsOn(page).All() {
-			m.found[field] = append(m.found[field], occurrence{int32(offset), int32(offset + m.terms[t].words), m.meets[t]})
+		if l.list == nil {
+			continue
+		}
+		i, ok := slices.BinarySearch(l.pages, page)
+		if !ok {
+			continue
+		}
+		if err := r.locate(&m.starts, l.list, i); err != nil {
+			return err
+		}
+		for field, run := range &m.starts {
+			for _, start := range run {
+				m.found[field] = append(m.found[field], occurrence{start, start + int32(m.terms[t].words), m.meets[t]})
+			}
 		}
 	}
 	return nil

@@ -12,7 +12,7 @@ import (
 )
 
 // The lexicon maps a stemmer and a stem to the forms that the shard's pages of that language have,
-// and counts those pages. So a word that a shard lacks costs no call to FTS5, nor does a count.
+// and counts those pages. So a word that a shard lacks costs no read of the index, nor does a count.
 //
 // Its entries are in key order, in blocks. English "run", on 300 pages as "run" or "running", is:
 //
@@ -22,7 +22,13 @@ import (
 //	03 00 fa 01      three bytes of the stem, and none more, on 250 pages
 //	03 04 n i n g 50 three bytes of the stem, and four more, on 80 pages
 
-func lexiconKey(stemmer analysis.Stemmer, word string) string {
+// lexiconKey is a key with its xxhash.
+type lexiconKey struct {
+	text string
+	hash uint64
+}
+
+func keyText(stemmer analysis.Stemmer, word string) string {
 	return string([]byte{byte(stemmer)}) + stemmer.Stem(word)
 }
 
@@ -39,6 +45,8 @@ type lexiconEntry struct {
 	key   []byte
 	pages uint64
 	forms []byte
+	// digested starts with its list, if it came from a digest.
+	digested []byte
 }
 
 func parseBlock(bytes []byte) (*block, error) {
@@ -100,21 +108,26 @@ func (e lexiconEntry) eachForm() iter.Seq2[[]byte, uint64] {
 }
 
 // lookUp finds a key in the shard's lexicon.
-func (r *Reader) lookUp(key string) (lexiconEntry, error) {
+func (r *Reader) lookUp(key lexiconKey) (lexiconEntry, error) {
+	if entry, known := r.digest.Load().find(key); known {
+		return entry, nil
+	}
 	firstKeys := r.summary.GetLexiconKeys()
-	i := sort.Search(len(firstKeys), func(i int) bool { return string(firstKeys[i]) > key }) - 1
+	i := sort.Search(len(firstKeys), func(i int) bool { return string(firstKeys[i]) > key.text }) - 1
 	if i < 0 {
 		return lexiconEntry{}, nil
 	}
-	b, err := cached(r, cacheKey{kind: lexiconBlockKey, number: uint64(i)}, func() (b *block, err error) {
-		err = r.row("SELECT block FROM lexicon WHERE id = ?", int64(i), func(row sqlite.Row) error {
-			b, err = parseBlock(slices.Clone(row[0]))
-			return err
-		})
-		return b, err
-	})
+	b, err := cached(r, cacheKey{kind: lexiconBlockKey, number: uint64(i)}, func() (*block, error) { return r.readBlock(i) })
 	if err != nil {
 		return lexiconEntry{}, err
 	}
-	return b.find(key), nil
+	return b.find(key.text), nil
+}
+
+func (r *Reader) readBlock(i int) (b *block, err error) {
+	err = r.row("SELECT block FROM lexicon WHERE id = ?", int64(i), func(row sqlite.Row) error {
+		b, err = parseBlock(slices.Clone(row[0]))
+		return err
+	})
+	return b, err
 }

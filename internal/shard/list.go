@@ -1,54 +1,53 @@
 package shard
 
 import (
-	"errors"
-	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/muster-search/muster/internal/analysis"
+	"github.com/muster-search/muster/internal/fts5"
 	"github.com/muster-search/muster/internal/rank"
-	"github.com/muster-search/muster/internal/sqlite"
 )
 
-// list is the pages of one shard that hold a term, in order, with how often and where. Keeping the
-// positions lets a snippet go straight to its passage.
+// list is the pages of one shard that hold a term, in order, with how often. Positions would take most
+// of the cache and are needed for few pages, so a word's list has only the way back to them.
 type list struct {
 	pages       []uint32
 	frequencies []rank.Frequency
-	// ends is where each page's positions end.
-	ends      []uint32
-	positions sqlite.Positions
+
+	// A word has its forms. If it has several, each page has the set of those that it holds.
+	forms []form
+	held  []formSet
+
+	// A phrase or a prefix is too costly to work out again, and keeps each page's positions.
+	positions fts5.Positions
+	spans     []span32
 }
 
-func (l *list) weight() int { return 12*cap(l.pages) + cap(l.positions) }
+// formSet has a bit for each of a word's forms. Past formBits they share bits.
+type formSet uint16
 
-// positionsOn returns where the term is on a page; nothing if it is not there.
-func (l *list) positionsOn(page uint32) sqlite.Positions {
-	i, found := slices.BinarySearch(l.pages, page)
-	if !found {
-		return nil
-	}
-	return l.positionsAt(i)
+const formBits = 16
+
+type span32 struct{ start, end uint32 }
+
+// form is one spelling of a word. It counts on the pages of some languages.
+type form struct {
+	text string
+	// marks is empty for a short doclist, which is as quick to look up again.
+	marks    fts5.Marks
+	stemmers stemmerSet
 }
 
-func (l *list) positionsAt(i int) sqlite.Positions {
-	if i == 0 {
-		return l.positions[:l.ends[0]]
-	}
-	return l.positions[l.ends[i-1]:l.ends[i]]
-}
+// shortDoclist is the most rows for which no marks are kept.
+const shortDoclist = 24
 
-// inTitles keeps the pages that have the term in their title. Its other positions stay, for the snippet.
-func (l *list) inTitles() *list {
-	kept := &list{}
-	for i, page := range l.pages {
-		if f := l.frequencies[i].TitleOnly(); f != 0 {
-			kept.positions = append(kept.positions, l.positionsAt(i)...)
-			kept.pages, kept.frequencies = append(kept.pages, page), append(kept.frequencies, f)
-			kept.ends = append(kept.ends, uint32(len(kept.positions)))
-		}
+func (f *form) positions(index *fts5.Index, page uint32) (fts5.Positions, error) {
+	if len(f.marks) > 0 {
+		return index.Positions(f.marks, page)
 	}
-	return kept
+	d := index.Find(f.text)
+	return d.Seek(page)
 }
 
 // stemmerSet has a bit for each analysis.Stemmer.
@@ -56,79 +55,82 @@ type stemmerSet uint32
 
 const everyStemmer = stemmerSet(1)<<analysis.Stemmers - 1
 
-// spellings is what to ask FTS5 for a term: phrases, each counting on pages of some languages.
-type spellings struct {
-	phrases  []string
-	stemmers []stemmerSet
-	// exact is the phrase that is the very form typed.
-	exact string
+func (s stemmerSet) has(stemmer analysis.Stemmer) bool { return s>>stemmer&1 != 0 }
+
+func (l *list) weight() int {
+	bytes := int(unsafe.Sizeof(*l)) + 8*cap(l.pages) + 2*cap(l.held) + cap(l.positions) + 8*cap(l.spans)
+	for _, f := range l.forms {
+		bytes += int(unsafe.Sizeof(f)) + len(f.text) + cap(f.marks)
+	}
+	return bytes
 }
 
-func (s *spellings) add(phrase string, stemmers stemmerSet) {
-	if i := slices.Index(s.phrases, phrase); i >= 0 {
-		s.stemmers[i] |= stemmers
-		return
-	}
-	s.phrases, s.stemmers = append(s.phrases, phrase), append(s.stemmers, stemmers)
-}
+// starts is where a term starts in each field of a page, in words and in order.
+type starts = [rank.Fields][]int32
 
-// load reads the spellings' lists from FTS5, and merges them. It needs to know the most pages that can result.
-func (r *Reader) load(s *spellings, most int) (merged *list, err error) {
-	table, err := r.pageTable()
-	if err != nil {
-		return nil, err
+// locate finds a term on the page at an index of its list.
+func (r *Reader) locate(to *starts, l *list, i int) error {
+	for field := range to {
+		to[field] = to[field][:0]
 	}
-	err = r.withConn(func(conn *sqlite.Conn) error {
-		return conn.Postings(s.phrases, func(lists []sqlite.List) error {
-			merged, err = mergeLists(lists, s, table.stemmers, most)
-			return err
-		})
-	})
-	return merged, err
-}
-
-func mergeLists(lists []sqlite.List, wanted *spellings, stemmers []analysis.Stemmer, most int) (*list, error) {
-	postings, positionBytes := 0, 0
-	for i := range lists {
-		postings, positionBytes = postings+len(lists[i].Postings), positionBytes+lists[i].PositionBytes()
+	runs := 0
+	if l.spans != nil {
+		l.positions[l.spans[i].start:l.spans[i].end].Decode(to[:])
+		runs = 2 // A prefix has one for each word.
 	}
-	room := min(postings, most)
-	merged := &list{
-		pages: make([]uint32, 0, room), frequencies: make([]rank.Frequency, 0, room),
-		ends: make([]uint32, 0, room), positions: make([]byte, 0, positionBytes),
-	}
-	next, typed := make([]int, len(lists)), slices.Index(wanted.phrases, wanted.exact)
-	for postings > 0 {
-		page := uint32(math.MaxUint32)
-		for i := range lists {
-			if next[i] < len(lists[i].Postings) {
-				page = min(page, lists[i].Postings[next[i]].Row)
-			}
+	for n, f := range l.forms {
+		if l.held != nil && l.held[i]>>(n%formBits)&1 == 0 {
+			continue
 		}
-		if int(page) >= len(stemmers) {
-			return nil, errors.New("the index names a page that is not there")
-		}
-		var counts [rank.Fields]uint32
-		exact := false
-		for i := range lists {
-			if next[i] == len(lists[i].Postings) || lists[i].Postings[next[i]].Row != page {
+		if len(l.forms) > formBits {
+			if table, err := r.pageTable(); err != nil {
+				return err
+			} else if !f.stemmers.has(table.stemmers[l.pages[i]]) {
 				continue
 			}
-			if wanted.stemmers[i]>>stemmers[page]&1 != 0 {
-				for field, count := range &lists[i].Postings[next[i]].Counts {
-					counts[field] += uint32(count)
-				}
-				merged.positions = append(merged.positions, lists[i].Positions(next[i])...)
-				exact = exact || i == typed
-			}
-			next[i]++
-			postings--
 		}
-		if frequency := rank.NewFrequency(&counts, exact); frequency != 0 {
-			merged.pages = append(merged.pages, page)
-			merged.frequencies = append(merged.frequencies, frequency)
-			merged.ends = append(merged.ends, uint32(len(merged.positions)))
+		positions, err := f.positions(&r.index, l.pages[i])
+		if err != nil {
+			return err
+		}
+		positions.Decode(to[:])
+		runs++
+	}
+	for field := 0; runs > 1 && field < rank.Fields; field++ {
+		slices.Sort(to[field])
+	}
+	return nil
+}
+
+// inTitles keeps the pages that have the term in their title. Its other positions stay, for the snippet.
+func (l *list) inTitles() *list {
+	kept := &list{forms: l.forms}
+	for i, page := range l.pages {
+		f := l.frequencies[i].TitleOnly()
+		if f == 0 {
+			continue
+		}
+		if l.held != nil {
+			kept.held = append(kept.held, l.held[i])
+		}
+		if kept.add(page, f); l.spans != nil {
+			kept.keep(append(kept.positions, l.positions[l.spans[i].start:l.spans[i].end]...))
 		}
 	}
-	return merged, nil
+	return kept
+}
+
+func (l *list) add(page uint32, f rank.Frequency) {
+	l.pages, l.frequencies = append(l.pages, page), append(l.frequencies, f)
+}
+
+// keep takes the list's positions with those of its last page added.
+func (l *list) keep(positions fts5.Positions) {
+	l.spans, l.positions = append(l.spans, span32{uint32(len(l.positions)), uint32(len(positions))}), positions
+}
+
+// reset empties a list that is used as scratch.
+func (l *list) reset() *list {
+	*l = list{pages: l.pages[:0], frequencies: l.frequencies[:0], held: l.held[:0]}
+	return l
 }

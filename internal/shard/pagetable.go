@@ -26,11 +26,13 @@ type pageTable struct {
 	stemmers []analysis.Stemmer
 	pages    []rank.Page
 	contents []uint64
+	// bodies has each body's length again, close together.
+	bodies []uint32
 }
 
 const fixedTraits = 4 + 8
 
-func (t *pageTable) weight() int { return len(t.pages) * int(1+unsafe.Sizeof(rank.Page{})+8) }
+func (t *pageTable) weight() int { return len(t.pages) * int(1+unsafe.Sizeof(rank.Page{})+8+4) }
 
 func appendTraits(to []byte, page *musterv1.Page, stemmer analysis.Stemmer, lengths [rank.Fields]uint32) []byte {
 	document := byte(0)
@@ -77,7 +79,7 @@ func contentHash(page *musterv1.Page) uint64 {
 func (r *Reader) pageTable() (*pageTable, error) {
 	return cached(r, cacheKey{kind: pageTableKey}, func() (*pageTable, error) {
 		n := r.summary.GetPages()
-		table := &pageTable{stemmers: make([]analysis.Stemmer, n), pages: make([]rank.Page, n), contents: make([]uint64, n)}
+		table := &pageTable{stemmers: make([]analysis.Stemmer, n), pages: make([]rank.Page, n), contents: make([]uint64, n), bodies: make([]uint32, n)}
 		return table, r.row(selectTraits, pageTableRow, table.parse)
 	})
 }
@@ -103,6 +105,7 @@ func (t *pageTable) parse(row sqlite.Row) error {
 		for field, length := range numbers[1:] {
 			page.Lengths[field] = uint32(length)
 		}
+		t.bodies[i] = page.Lengths[rank.Body]
 	}
 	return nil
 }

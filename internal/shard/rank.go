@@ -20,6 +20,7 @@ func (s Set) Rank(ctx context.Context, request *clusterpb.RankRequest) (*cluster
 		ids[i] = scope.GetShard()
 	}
 	terms := newTerms(query.GetTerms())
+	defer lend(terms)()
 	own, counts, err := s.count(ctx, ids, terms)
 	if err != nil {
 		return nil, err
@@ -28,7 +29,7 @@ func (s Set) Rank(ctx context.Context, request *clusterpb.RankRequest) (*cluster
 	if statistics == nil {
 		statistics, response.Statistics = own, own
 	}
-	k := newRanker(request, terms, statistics, s.repeatsFor(ctx, request.GetRepeats(), ids))
+	k := s.newRanker(request, terms, statistics, s.repeatsFor(ctx, request.GetRepeats(), ids))
 	for i, scope := range request.GetScopes() {
 		err := s.use(ctx, ids[i], func(r *Reader) error { return k.search(ctx, r, scope, counts[i*len(terms):][:len(terms)]) })
 		if errors.Is(err, errNeedsRepeats) {
@@ -46,7 +47,11 @@ func (s Set) Rank(ctx context.Context, request *clusterpb.RankRequest) (*cluster
 	}
 	shown := response.Keys[min(int(request.GetFetchFrom()), len(response.Keys)):]
 	response.Keys = nil
-	response.Hits, err = s.hits(ctx, shown, newHitMaker(terms, query.GetClauses(), request.GetNoSnippets()))
+	maker := newHitMaker(terms, query.GetClauses(), request.GetNoSnippets())
+	for _, from := range k.shards {
+		maker.lists[s[from.id]] = from.cursors
+	}
+	response.Hits, err = s.hits(ctx, shown, maker)
 	return response, err
 }
 
@@ -58,11 +63,15 @@ func (s Set) keys(ctx context.Context, k *ranker) ([]*clusterpb.Key, error) {
 	}
 	keys := make([]*clusterpb.Key, len(candidates))
 	for i, c := range candidates {
-		if keys[i], err = s.key(ctx, k, c); err != nil {
+		// A URL costs a read, and where there is no other droplet's page to meet, it only breaks ties.
+		tied := i > 0 && candidates[i-1].place == c.place || i+1 < len(candidates) && candidates[i+1].place == c.place
+		if keys[i], err = s.key(ctx, k, c, tied || k.request.GetRepeats() != nil); err != nil {
 			return nil, err
 		}
 		if k.request.GetExplain() {
-			k.score(&c)
+			if err := k.score(ctx, &c); err != nil {
+				return nil, err
+			}
 			from := &k.shards[c.shard]
 			keys[i].Explanation = k.scorer.Explain(k.found, k.pairs, &from.table.pages[c.page], from.weight)
 		}
@@ -70,8 +79,11 @@ func (s Set) keys(ctx context.Context, k *ranker) ([]*clusterpb.Key, error) {
 	return rank.Best(keys, k.floor.limit), nil
 }
 
-func (s Set) key(ctx context.Context, k *ranker, c candidate) (*clusterpb.Key, error) {
+func (s Set) key(ctx context.Context, k *ranker, c candidate, withURL bool) (*clusterpb.Key, error) {
 	key := &clusterpb.Key{Score: c.score, Date: uint64(c.date), Content: c.content, Shard: k.shards[c.shard].id, Page: c.page}
+	if !withURL {
+		return key, nil
+	}
 	return key, s.use(ctx, key.GetShard(), func(r *Reader) (err error) {
 		key.Url, err = r.url(c.page)
 		return err
@@ -85,7 +97,7 @@ func (s Set) counts(ctx context.Context, k *ranker) (*clusterpb.Counts, error) {
 	open := &clusterpb.Counts{RepeatedContents: slices.Compact(k.counts[0].RepeatedContents)}
 	k.counts[0].RepeatedContents = nil
 	for _, c := range contenders(k.copies, len(k.copies)) {
-		key, err := s.key(ctx, k, c)
+		key, err := s.key(ctx, k, c, true)
 		if err != nil {
 			return nil, err
 		}

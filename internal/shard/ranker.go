@@ -16,6 +16,7 @@ import (
 // other can be a hit.
 type ranker struct {
 	matcher
+	set     Set
 	scorer  *rank.Scorer
 	repeats repeats
 
@@ -44,10 +45,10 @@ type searched struct {
 	counting []uint32
 }
 
-func newRanker(request *clusterpb.RankRequest, terms []term, statistics *clusterpb.Statistics, repeats repeats) *ranker {
+func (s Set) newRanker(request *clusterpb.RankRequest, terms []term, statistics *clusterpb.Statistics, repeats repeats) *ranker {
 	clauses := len(request.GetQuery().GetClauses())
 	return &ranker{
-		matcher: newMatcher(request, terms), repeats: repeats, floor: floor{limit: int(request.GetLimit())},
+		matcher: newMatcher(request, terms), set: s, repeats: repeats, floor: floor{limit: int(request.GetLimit())},
 		scorer: rank.NewScorer(request.GetQuery(), statistics, rank.Moment(request.GetNow())),
 		counts: []*clusterpb.Counts{{}}, found: make([]rank.Match, clauses), pairs: make([]float64, clauses),
 	}
@@ -107,7 +108,11 @@ func (k *ranker) offer(s *searched, page uint32, copied bool) {
 		return
 	}
 	k.meet(s, page)
-	text, factor := k.scorer.Text(k.found, traits), k.scorer.Prior(traits)*s.weight
+	text := k.scorer.Text(k.found, traits)
+	if (place{c.date, k.scorer.Ceiling(text) * s.weight}).behind(k.floor.place) {
+		return
+	}
+	factor := k.scorer.Prior(traits) * s.weight
 	// The bound is summed as the score is, from parts that are no smaller, so rounding cannot put it below.
 	most, closest := text, rank.Closest()
 	for i := 1; i < len(k.found); i++ {
@@ -138,14 +143,18 @@ func (k *ranker) meet(s *searched, page uint32) {
 		k.found[i] = rank.Match{}
 		for _, choice := range choices {
 			if c := &s.cursors[choice.Term]; c.seek(page) {
-				k.scorer.Offer(&k.found[i], choice, c.frequencies[c.at], &s.table.pages[page])
+				k.scorer.Offer(&k.found[i], choice, c.frequencies[c.at], &s.table.pages[page], s.table.bodies[page])
 			}
 		}
 	}
 }
 
 // score gives a candidate its whole score.
-func (k *ranker) score(c *candidate) {
+func (k *ranker) score(ctx context.Context, c *candidate) error {
+	return k.set.use(ctx, k.shards[c.shard].id, func(r *Reader) error { return k.scoreIn(r, c) })
+}
+
+func (k *ranker) scoreIn(r *Reader, c *candidate) error {
 	s := &k.shards[c.shard]
 	for i := range s.cursors {
 		s.cursors[i].at = 0
@@ -153,51 +162,51 @@ func (k *ranker) score(c *candidate) {
 	k.meet(s, c.page)
 	traits := &s.table.pages[c.page]
 	sum := k.scorer.Text(k.found, traits)
-	for i := 1; i < len(k.found); i++ {
+	for i, located := 1, -1; i < len(k.found); i++ {
 		first, second := &k.found[i-1], &k.found[i]
 		if k.pairs[i] = 0; first.Frequency == 0 || second.Frequency == 0 {
 			continue
 		}
 		// One term that meets both clauses, such as a code or a synonym, has them side by side.
 		closeness := rank.Closest()
-		if first.Term != second.Term {
-			k.locate(&k.places[0], s, first.Term, traits)
-			k.locate(&k.places[1], s, second.Term, traits)
+		if first.Term != second.Term && first.Frequency.Fields()&second.Frequency.Fields() != 0 {
+			if located == first.Term {
+				k.places[0], k.places[1] = k.places[1], k.places[0]
+			} else if err := k.locate(r, &k.places[0], s, first.Term, traits); err != nil {
+				return err
+			}
+			if err := k.locate(r, &k.places[1], s, second.Term, traits); err != nil {
+				return err
+			}
+			located = second.Term
 			closeness = rank.Measure(&k.places[0], &k.places[1], int32(k.request.GetQuery().GetClauses()[i].GetSkipped()))
 		}
 		k.pairs[i] = k.scorer.Pair(first, second, &closeness, traits)
 		sum += k.pairs[i]
 	}
 	c.score, c.exact = sum*(k.scorer.Prior(traits)*s.weight), true
+	return nil
 }
 
 // locate reads a term's positions on the page that its cursor is at.
-func (k *ranker) locate(to *rank.Places, s *searched, term int, traits *rank.Page) {
+func (k *ranker) locate(r *Reader, to *rank.Places, s *searched, term int, traits *rank.Page) error {
 	to.Words = int32(k.terms[term].words)
-	for field := range to.Starts {
-		to.Starts[field] = to.Starts[field][:0]
+	err := r.locate(&to.Starts, s.cursors[term].list, s.cursors[term].at)
+	// Codes stand after a field's words, where nothing is their neighbour.
+	for field, run := range &to.Starts {
+		words, _ := slices.BinarySearch(run, int32(traits.Lengths[field]))
+		to.Starts[field] = run[:words]
 	}
-	c := &s.cursors[term]
-	for field, offset := range c.positionsAt(c.at).All() {
-		// Codes stand after a field's words, where nothing is their neighbour.
-		if uint32(offset) < traits.Lengths[field] {
-			to.Starts[field] = append(to.Starts[field], int32(offset))
-		}
-	}
-	// Each form of a word has its own run of positions.
-	for _, starts := range &to.Starts {
-		slices.Sort(starts)
-	}
+	return err
 }
 
 // finish makes the second pass, and returns the candidates that may be hits.
 func (k *ranker) finish(ctx context.Context) ([]candidate, error) {
 	// Facets count a set of copies under the one that is shown, so each must be scored.
 	for i := range k.copies {
-		if err := ctx.Err(); err != nil {
+		if err := k.score(ctx, &k.copies[i]); err != nil {
 			return nil, err
 		}
-		k.score(&k.copies[i])
 	}
 	k.candidates = append(k.candidates, k.copies...)
 	k.trim()
@@ -210,10 +219,9 @@ func (k *ranker) finish(ctx context.Context) ([]candidate, error) {
 			break
 		}
 		if !c.exact {
-			if err := ctx.Err(); err != nil {
+			if err := k.score(ctx, c); err != nil {
 				return nil, err
 			}
-			k.score(c)
 		}
 		if !counted[c.content] {
 			k.floor.raise(c.place)

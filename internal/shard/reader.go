@@ -6,11 +6,13 @@ import (
 	"os"
 	"runtime"
 	"strconv"
+	"sync/atomic"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/muster-search/muster/internal/analysis"
 	"github.com/muster-search/muster/internal/clusterpb"
+	"github.com/muster-search/muster/internal/fts5"
 	"github.com/muster-search/muster/internal/rank"
 	"github.com/muster-search/muster/internal/sqlite"
 	"github.com/muster-search/muster/internal/zfile"
@@ -24,6 +26,10 @@ type Reader struct {
 	// number tells this reader's entries in the cache from those of others.
 	number  uint32
 	summary *clusterpb.ShardSummary
+	index   fts5.Index
+	digest  atomic.Pointer[digest]
+	// searched is set by each search, and cleared when the digests are planned.
+	searched atomic.Bool
 	// conns has a slot per connection allowed, nil until it is first needed.
 	conns chan *sqlite.Conn
 }
@@ -75,9 +81,10 @@ func (r *Reader) start() error {
 				return fmt.Errorf("the summary names stemmer %d", stemmer)
 			}
 		}
-		if len(r.summary.GetFieldWords()) != rank.Fields || int64(r.summary.GetPages()) > r.content.Size() {
+		if len(r.summary.GetFieldWords()) != rank.Fields || int64(r.summary.GetPages()) > r.content.Size() || len(r.summary.GetTermLeaves()) != len(r.summary.GetTermKeys()) {
 			return errors.New("the summary has impossible counts")
 		}
+		r.index = fts5.Index{Leaves: r.summary.GetTermLeaves(), Terms: r.summary.GetTermKeys(), Last: r.summary.GetLastLeaf(), Read: r.leaf}
 		return nil
 	})
 }

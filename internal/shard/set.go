@@ -72,6 +72,9 @@ func (s Set) count(ctx context.Context, ids []string, terms []term) (*clusterpb.
 	each, exact := make([]uint64, len(ids)*len(terms)), make([]uint64, len(terms))
 	for i, id := range ids {
 		err := s.use(ctx, id, func(r *Reader) (err error) {
+			if !r.searched.Load() {
+				r.searched.Store(true)
+			}
 			counts := each[i*len(terms):][:len(terms)]
 			for t := 0; t < len(terms) && err == nil; t++ {
 				if err = ctx.Err(); err == nil {
@@ -98,7 +101,9 @@ func (s Set) Fetch(ctx context.Context, request *clusterpb.FetchRequest) (*clust
 	if strays || !wellFormed(query) {
 		return nil, ErrRequest
 	}
-	hits, err := s.hits(ctx, request.GetKeys(), newHitMaker(newTerms(query.GetTerms()), query.GetClauses(), request.GetNoSnippets()))
+	terms := newTerms(query.GetTerms())
+	defer lend(terms)()
+	hits, err := s.hits(ctx, request.GetKeys(), newHitMaker(terms, query.GetClauses(), request.GetNoSnippets()))
 	return &clusterpb.FetchResponse{Hits: hits}, err
 }
 

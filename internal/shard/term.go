@@ -1,7 +1,10 @@
 package shard
 
 import (
+	"slices"
 	"strings"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/muster-search/muster/internal/analysis"
 	"github.com/muster-search/muster/internal/clusterpb"
@@ -15,7 +18,8 @@ type term struct {
 	// words is how many words an occurrence covers.
 	words int
 	// keys has the term's lexicon key for each stemmer that has been needed.
-	keys [analysis.Stemmers]string
+	keys [analysis.Stemmers]lexiconKey
+	slab *slab
 }
 
 func newTerms(from []*clusterpb.Term) []term {
@@ -31,8 +35,9 @@ func newTerms(from []*clusterpb.Term) []term {
 func (r *Reader) entries(t *term, use func(analysis.Stemmer, lexiconEntry)) error {
 	for _, number := range r.summary.GetStemmers() {
 		stemmer := analysis.Stemmer(number)
-		if t.keys[stemmer] == "" {
-			t.keys[stemmer] = lexiconKey(stemmer, t.text)
+		if t.keys[stemmer].text == "" {
+			text := keyText(stemmer, t.text)
+			t.keys[stemmer] = lexiconKey{text, xxhash.Sum64String(text)}
 		}
 		entry, err := r.lookUp(t.keys[stemmer])
 		if err != nil {
@@ -66,10 +71,15 @@ func (r *Reader) count(t *term) (pages, exact uint64, err error) {
 	return pages, exact, err
 }
 
-// list returns the term's postings, from the cache or else from FTS5.
+// list returns the term's postings, from the digest, the cache or else the index.
 func (r *Reader) list(t *term) (*list, error) {
 	key := cacheKey{kind: listKey, number: uint64(t.kind), text: t.text}
-	anywhere := func() (*list, error) { return cached(r, key, func() (*list, error) { return r.loadTerm(t) }) }
+	anywhere := func() (*list, error) {
+		if l := r.digested(t); l != nil {
+			return l, nil
+		}
+		return cached(r, key, func() (*list, error) { return r.loadTerm(t) })
+	}
 	if !t.titleOnly {
 		return anywhere()
 	}
@@ -82,24 +92,42 @@ func (r *Reader) list(t *term) (*list, error) {
 	})
 }
 
-func (r *Reader) loadTerm(t *term) (*list, error) {
-	forms := spellings{exact: t.text}
-	if t.kind != clusterpb.TermKind_TERM_KIND_WORD {
-		if t.kind == clusterpb.TermKind_TERM_KIND_PREFIX {
-			forms.exact += "*"
-		}
-		forms.add(forms.exact, everyStemmer)
-		return r.load(&forms, int(r.summary.GetPages()))
+// digested returns a word's list if the digest has it for each language.
+func (r *Reader) digested(t *term) *list {
+	if t.kind != clusterpb.TermKind_TERM_KIND_WORD || r.digest.Load() == nil {
+		return nil
 	}
-	pages := 0
-	err := r.entries(t, func(stemmer analysis.Stemmer, entry lexiconEntry) {
-		pages += int(entry.pages)
-		for form := range entry.eachForm() {
-			forms.add(string(form), 1<<stemmer)
+	sum := &list{}
+	if r.entries(t, func(_ analysis.Stemmer, entry lexiconEntry) {
+		if sum == nil {
+			return
 		}
-	})
-	if err != nil || pages <= 0 {
+		l := entry.list(t, len(sum.forms))
+		if l != nil && sum.forms != nil {
+			both := t.slab.list(len(sum.pages) + len(l.pages))
+			both.forms = slices.Concat(sum.forms, l.forms)
+			l = both.merge(sum, l)
+		}
+		sum = l
+	}) != nil {
+		return nil
+	}
+	return sum
+}
+
+func (r *Reader) loadTerm(t *term) (*list, error) {
+	switch {
+	case t.kind == clusterpb.TermKind_TERM_KIND_PREFIX:
+		return r.loadPrefix(t.text)
+	case t.kind != clusterpb.TermKind_TERM_KIND_WORD && t.words == 1:
+		return r.exactly(t.text)
+	case t.kind != clusterpb.TermKind_TERM_KIND_WORD:
+		return r.loadPhrase(t.text)
+	}
+	var wanted []form
+	err := r.entries(t, func(stemmer analysis.Stemmer, entry lexiconEntry) { wanted = addForms(wanted, stemmer, entry) })
+	if err != nil || wanted == nil {
 		return &list{}, err
 	}
-	return r.load(&forms, pages)
+	return r.loadWord(&r.index, t.text, wanted)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"iter"
 	"maps"
+	"math/bits"
 	"slices"
 
 	"github.com/muster-search/muster/internal/analysis"
@@ -55,7 +56,7 @@ func (v *vocabulary) addForm(stemmer analysis.Stemmer, form string) *formEntry {
 	if v.forms[stemmer] == nil {
 		v.forms[stemmer] = map[string]*formEntry{}
 	}
-	key := lexiconKey(stemmer, form)
+	key := keyText(stemmer, form)
 	entry := v.stems[key]
 	if entry == nil {
 		entry = &stemEntry{}
@@ -105,4 +106,16 @@ func sharedPrefix(a, b string) int {
 		n++
 	}
 	return n
+}
+
+// digestSizes estimates a digest's parts, by the bit length of a stem's number of pages.
+func (v *vocabulary) digestSizes() (sizes []uint64) {
+	for key, entry := range v.stems {
+		i := bits.Len32(entry.pages) - 1
+		for len(sizes) <= i {
+			sizes = append(sizes, 0)
+		}
+		sizes[i] += uint64(len(key)+10+6*len(entry.forms)) + uint64(entry.pages)*15/4
+	}
+	return sizes
 }

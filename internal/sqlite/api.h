@@ -7,7 +7,6 @@
 
 enum {
   SQLITE_OK = 0,
-  SQLITE_NOMEM = 7,
   SQLITE_READONLY = 8,
   SQLITE_IOERR = 10,
   SQLITE_NOTFOUND = 12,
@@ -24,8 +23,6 @@ enum {
 typedef long long i64;
 typedef struct sqlite3 sqlite3;
 typedef struct sqlite3_stmt sqlite3_stmt;
-typedef struct sqlite3_context sqlite3_context;
-typedef struct sqlite3_value sqlite3_value;
 
 int sqlite3_open_v2(const char *, sqlite3 **, int, const char *);
 int sqlite3_close(sqlite3 *);
@@ -34,17 +31,12 @@ const char *sqlite3_errstr(int);
 int sqlite3_exec(sqlite3 *, const char *, int (*)(void *, int, char **, char **), void *, char **);
 int sqlite3_prepare_v2(sqlite3 *, const char *, int, sqlite3_stmt **, const char **);
 int sqlite3_bind_int64(sqlite3_stmt *, int, i64);
-int sqlite3_bind_text(sqlite3_stmt *, int, const char *, int, void (*)(void *));
-int sqlite3_bind_pointer(sqlite3_stmt *, int, void *, const char *, void (*)(void *));
-int sqlite3_clear_bindings(sqlite3_stmt *);
 int sqlite3_step(sqlite3_stmt *);
 int sqlite3_reset(sqlite3_stmt *);
 int sqlite3_finalize(sqlite3_stmt *);
 const void *sqlite3_column_blob(sqlite3_stmt *, int);
 int sqlite3_column_bytes(sqlite3_stmt *, int);
 int sqlite3_column_count(sqlite3_stmt *);
-void *sqlite3_value_pointer(sqlite3_value *, const char *);
-void sqlite3_result_error_code(sqlite3_context *, int);
 
 typedef struct {
   const struct io_methods *methods;
@@ -83,32 +75,5 @@ struct sqlite3_vfs {
 
 sqlite3_vfs *sqlite3_vfs_find(const char *);
 int sqlite3_vfs_register(sqlite3_vfs *, int);
-
-typedef struct fts5_context fts5_context;
-typedef struct {
-  const unsigned char *a, *b;
-} fts5_phrase_iter;
-
-typedef struct fts5_extension fts5_extension;
-struct fts5_extension {
-  int version;
-  void (*unused1[5])(void);
-  int (*phrase_count)(fts5_context *);
-  void (*unused2[3])(void);
-  i64 (*rowid)(fts5_context *);
-  void (*unused3[2])(void);
-  int (*query_phrase)(fts5_context *, int, void *, int (*)(const fts5_extension *, fts5_context *, void *));
-  void (*unused4[2])(void);
-  int (*phrase_first)(fts5_context *, int, fts5_phrase_iter *, int *, int *);
-  void (*phrase_next)(fts5_context *, fts5_phrase_iter *, int *, int *);
-};
-
-typedef void (*fts5_function)(const fts5_extension *, fts5_context *, sqlite3_context *, int, sqlite3_value **);
-typedef struct fts5_api fts5_api;
-struct fts5_api {
-  int version;
-  void (*unused[2])(void);
-  int (*create_function)(fts5_api *, const char *, void *, fts5_function, void (*)(void *));
-};
 
 #endif

@@ -1,5 +1,5 @@
-// Package sqlite reads a SQLite database in place from any Source, and takes whole posting lists
-// from FTS5. go-sqlite3 has no Go API for either, so this package holds all of Muster's C.
+// Package sqlite reads a SQLite database in place from any Source. go-sqlite3 has no Go API
+// for that, so this package holds all of Muster's C.
 package sqlite
 
 // #include <stdlib.h>
@@ -16,7 +16,7 @@ import (
 	_ "github.com/mattn/go-sqlite3" // compiles the SQLite that the C files call
 )
 
-// Columns is the most columns that a looked-up row or an FTS5 table may have.
+// Columns is the most columns that a looked-up row may have.
 const Columns = C.MUSTER_COLUMNS
 
 // ErrNoRow reports a key that the table lacks.
@@ -42,9 +42,6 @@ func Open(source Source) (*Conn, error) {
 	var db *C.sqlite3
 	code := C.muster_open(C.uintptr_t(c.handle), &db)
 	c.db = db
-	if code == C.SQLITE_OK {
-		code = C.muster_register_postings(c.db)
-	}
 	if code == C.SQLITE_OK {
 		// The Source does the caching, for all connections at once. One transaction that never ends
 		// spares each statement its own.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"database/sql"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -42,27 +41,6 @@ func connect(t *testing.T, source sqlite.Source) *sqlite.Conn {
 	return conn
 }
 
-func TestPostings(t *testing.T) {
-	conn := connect(t, database(t))
-	var got strings.Builder
-	err := conn.Postings([]string{"fox", `absent" OR "blue`, "red fox"}, func(lists []sqlite.List) error {
-		for _, list := range lists {
-			for i, posting := range list.Postings {
-				fmt.Fprintf(&got, "row %d %v", posting.Row, posting.Counts[:2])
-				for column, offset := range list.Positions(i).All() {
-					fmt.Fprintf(&got, " %d:%d", column, offset)
-				}
-				got.WriteString("; ")
-			}
-			got.WriteString("| ")
-		}
-		return nil
-	})
-	if want := "row 3 [1 1] 0:1 1:2; row 7 [0 1] 1:300; | | row 3 [1 1] 0:0 1:1; | "; err != nil || got.String() != want {
-		t.Errorf("got %q, %v\nwant %q", got.String(), err, want)
-	}
-}
-
 func TestLookup(t *testing.T) {
 	conn := connect(t, database(t))
 	const query = "SELECT a, rowid FROM fts WHERE rowid = ?"
@@ -93,7 +71,7 @@ func TestAFailedReadKeepsItsCause(t *testing.T) {
 	source := &failingSource{Reader: database(t)}
 	conn := connect(t, source)
 	source.failure = errors.New("the disk is gone")
-	if err := conn.Postings([]string{"fox"}, func([]sqlite.List) error { return nil }); !errors.Is(err, source.failure) {
+	if _, err := conn.Lookup("SELECT a FROM fts WHERE rowid = ?", 7); !errors.Is(err, source.failure) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -54,12 +54,15 @@ func Root(t testing.TB) string {
 // Eventually waits until ok is true. Its limit only ends a hung test: it is no claim about speed.
 func Eventually(t testing.TB, what string, ok func() bool) {
 	t.Helper()
-	limit := time.Now().Add(3 * time.Minute)
+	began := time.Now()
 	for pause := time.Millisecond; !ok(); pause = min(2*pause, 100*time.Millisecond) {
-		if time.Now().After(limit) {
+		if time.Since(began) > 3*time.Minute {
 			t.Fatalf("gave up waiting until %s", what)
 		}
 		time.Sleep(pause)
+	}
+	if took := time.Since(began); took > 3*time.Second {
+		t.Logf("it took %v until %s", took.Round(time.Second), what)
 	}
 }
 
