@@ -11,20 +11,38 @@ import (
 )
 
 // spell writes clauses with spaces between, a clause's terms with bars, and phrases in brackets.
-func spell(q *clusterpb.Query) string {
-	var clauses []string
-	for _, clause := range q.GetClauses() {
-		var terms []string
-		for _, i := range clause.GetTerms() {
-			text := q.GetTerms()[i].GetText()
-			if q.GetTerms()[i].GetKind() == clusterpb.TermKind_TERM_KIND_PHRASE {
+func spell(p query.Parsed) string {
+	terms := func(numbers []uint32) (texts []string) {
+		for _, i := range numbers {
+			term := p.Query.GetTerms()[i]
+			text := term.GetText()
+			switch term.GetKind() {
+			case clusterpb.TermKind_TERM_KIND_PHRASE:
 				text = "[" + text + "]"
+			case clusterpb.TermKind_TERM_KIND_PREFIX:
+				text += "*"
 			}
-			terms = append(terms, text)
+			texts = append(texts, map[bool]string{true: "title:"}[term.GetTitleOnly()]+text)
 		}
-		clauses = append(clauses, strings.Join(terms, "|"))
+		return texts
 	}
-	return strings.Join(clauses, " ")
+	var parts []string
+	for _, clause := range p.Query.GetClauses() {
+		parts = append(parts, strings.Join(terms(clause.GetTerms()), "|"))
+	}
+	for _, text := range terms(p.Query.GetExcluded()) {
+		parts = append(parts, "-"+text)
+	}
+	sign := map[bool]string{true: "-"}
+	for _, filter := range p.Filter.GetSites() {
+		for _, site := range filter.GetSites() {
+			parts = append(parts, sign[filter.GetExcluded()]+"site:"+site.GetHost()+site.GetPath())
+		}
+	}
+	for _, filter := range p.Filter.GetFacets() {
+		parts = append(parts, sign[filter.GetExcluded()]+"type:"+strings.Join(filter.GetValues(), "|"))
+	}
+	return strings.Join(parts, " ")
 }
 
 func TestParse(t *testing.T) {
@@ -52,9 +70,16 @@ func TestParse(t *testing.T) {
 		{"wildfire 🔥", "wildfire", 1},
 		{`body:x NEAR(y) {z} ^w`, "body x near z w", 5},
 		{` "" * - `, "", 0},
+		{"flu OR influenza shot", "flu|influenza shot", 2},
+		{"Immigra* im*", "immigra* im", 2},
+		{`Intitle:fees intitle:"park hours"`, "title:fees title:[park hours]", 2},
+		{`tax -draft -"old form" -40`, "tax 40 -draft -[old form]", 2},
+		{"site:NIH.gov/news/ OR site:cancer.gov flu -site:x.nih.gov", "flu site:nih.gov/news site:cancer.gov -site:x.nih.gov", 1},
+		{"filetype:.PDF budget -filetype:docx", "budget type:pdf -type:docx", 1},
+		{"site: visit", "site visit", 2},
 	} {
 		parsed := query.Parse(c.text)
-		if got := spell(parsed.Query); got != c.want || parsed.Words != c.words {
+		if got := spell(parsed); got != c.want || parsed.Words != c.words {
 			t.Errorf("%q: got %q of %d words, want %q of %d", c.text, got, parsed.Words, c.want, c.words)
 		}
 	}
@@ -76,7 +101,7 @@ func FuzzParse(f *testing.F) {
 		}
 		for _, clause := range q.GetClauses() {
 			if len(clause.GetTerms()) == 0 {
-				t.Fatalf("an empty clause in %q", spell(q))
+				t.Fatalf("an empty clause in %v", q)
 			}
 		}
 	})

@@ -71,6 +71,14 @@ func TestDigestsAndCachesChangeNoAnswer(t *testing.T) {
 
 func TestDigestsGoToTheShardsInUseAndKeepToTheirRoom(t *testing.T) {
 	pages, _ := randomPages(rand.New(rand.NewPCG(7, 2)), 300)
+	// Stems on 1, 2, 4 and more pages, so that there is a digest of about every size.
+	for i, page := range pages {
+		for spread := range 8 {
+			for word := range 3 {
+				page.Body += fmt.Sprintf(" %d", 1_000_000*spread+1000*word+i>>spread)
+			}
+		}
+	}
 	const room = 16000 / 16 * 9
 	cache, path, all := newCache(t, 16000), shardtest.Write(t, pages...).Path, shard.Set{}
 	for _, id := range []string{"a", "b", "idle"} {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/zstd"
+	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/muster-search/muster/catalog"
@@ -54,14 +55,16 @@ func (c *Controller) backUp(ctx context.Context, last *catalog.Snapshot) (*catal
 	request := &clusterpb.PutBackupRequest{Revision: &clusterpb.Revision{Epoch: revision.Epoch, Sequence: revision.Sequence}, Export: zstd.EncodeTo(nil, data)}
 	ctx, cancel := context.WithTimeout(ctx, recallTimeout)
 	defer cancel()
-	var errs []error
+	var puts errgroup.Group
 	for _, droplet := range snapshot.Droplets() {
 		if store, err := c.Publisher.Store(droplet.GetName()); err == nil && isUp(droplet) {
-			_, err = store.PutBackup(ctx, request)
-			errs = append(errs, err)
+			puts.Go(func() error {
+				_, err := store.PutBackup(ctx, request)
+				return err
+			})
 		}
 	}
-	if err := errors.Join(errs...); err != nil {
+	if err := puts.Wait(); err != nil {
 		return last, err
 	}
 	return snapshot, nil

@@ -31,7 +31,7 @@ func (c *Controller) collect(ctx context.Context) {
 	}
 	var last string
 	for _, pin := range pins {
-		droplet, _ := snapshot.Droplet(pin.Droplet)
+		droplet, _ := c.Catalog.Snapshot().Droplet(pin.Droplet) // It may have gone down during this round.
 		if pin.Domain == last || !isUp(droplet) || !pin.Condemned && !due(pin) {
 			continue
 		}

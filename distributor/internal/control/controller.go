@@ -77,9 +77,10 @@ func (c *Controller) Run(ctx context.Context) {
 	})
 }
 
-// repeat does work at an interval. Work that grows with the catalog rests in proportion.
+// repeat does work at an interval. Work that grows with the catalog rests in proportion, but not for
+// long: a slow round is more often a wait for a droplet that has hung.
 func repeat(ctx context.Context, interval time.Duration, work func()) {
-	for took := time.Duration(0); cluster.Sleep(ctx, max(interval, 50*time.Millisecond, min(20*took, time.Minute))) == nil; {
+	for took := time.Duration(0); cluster.Sleep(ctx, max(interval, 50*time.Millisecond, min(20*took, repairEvery))) == nil; {
 		began := time.Now()
 		work()
 		took = time.Since(began)
