@@ -133,13 +133,14 @@ func TestTrapsEndAndSaySo(t *testing.T) {
 	s.Otherwise(func(w http.ResponseWriter, r *http.Request) {
 		var next string
 		var year, month int
-		if n, _ := fmt.Sscanf(r.URL.Path, "/events/%d-%d", &year, &month); n == 2 {
+		switch n, _ := fmt.Sscanf(r.URL.Path, "/events/%d-%d", &year, &month); {
+		case n == 2:
 			next = fmt.Sprintf("/events/%d-%02d", year+month/12, month%12+1)
-		} else if strings.HasPrefix(r.URL.Path, "/grow/") {
+		case strings.HasPrefix(r.URL.Path, "/grow/"):
 			next = "more/"
-		} else if r.URL.Path == "/list" {
+		case r.URL.Path == "/list":
 			next = "/list?page=1&from=" + strings.NewReplacer("%", "%25", "&", "%26", "=", "%3D").Replace(r.URL.RawQuery)
-		} else {
+		default:
 			http.NotFound(w, r)
 			return
 		}

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
 
@@ -144,18 +143,6 @@ func (f *fleet) put(ctx context.Context, droplet string, p packed) error {
 func (f *fleet) search(ctx context.Context, query string) (int, error) {
 	response, err := f.client.Search(ctx, &musterv1.SearchRequest{Agency: agency, Query: query, Match: musterv1.Match_MATCH_ALL, Strict: true, NoCache: true})
 	return len(response.GetHits()), err
-}
-
-// peakMemory returns the most resident memory, in bytes, that the first droplet has had.
-func (f *fleet) peakMemory() (int64, error) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", f.droplets[0].Process.Pid))
-	if err != nil {
-		return 0, err
-	}
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	var kibibytes int64
-	_, err = fmt.Sscan(rest, &kibibytes)
-	return kibibytes << 10, err
 }
 
 func (f *fleet) close() error {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/muster-search/muster/bench/internal/corpus"
 	"github.com/muster-search/muster/internal/sqlite"
 )
 
@@ -19,7 +20,7 @@ type stockFTS5 struct {
 	rank, page *sql.Stmt
 }
 
-func openFTS5(path string, sites []site) (*stockFTS5, error) {
+func openFTS5(path string, sites []corpus.Site) (*stockFTS5, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		log.Printf("building the FTS5 database")
 		if err := buildFTS5(path, sites); err != nil {
@@ -43,7 +44,7 @@ func openFTS5(path string, sites []site) (*stockFTS5, error) {
 	return f, err
 }
 
-func buildFTS5(path string, sites []site) error {
+func buildFTS5(path string, sites []corpus.Site) error {
 	scratch := path + ".part"
 	if err := os.RemoveAll(scratch); err != nil {
 		return err
@@ -62,7 +63,7 @@ func buildFTS5(path string, sites []site) error {
 		return err
 	}
 	for _, s := range sites {
-		for _, page := range s.pages {
+		for _, page := range s.Pages {
 			if _, err := db.Exec("INSERT INTO fts VALUES (?, ?, ?)", page.GetUrl(), page.GetTitle(), page.GetBody()); err != nil {
 				return err
 			}

@@ -17,6 +17,9 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/muster-search/muster/bench/internal/corpus"
+	"github.com/muster-search/muster/bench/internal/usage"
 )
 
 // settle is the pause after the first queries, in which any engine may finish what it does in the background.
@@ -61,14 +64,11 @@ func build(ctx context.Context, o options) (*indexes, error) {
 			return nil, err
 		}
 	}
-	if err := os.MkdirAll(dir, 0o750); err != nil {
-		return nil, err
-	}
-	sites, err := loadCorpus(ctx, filepath.Join(o.work, "html"), dir)
+	sites, err := corpus.Load(ctx, o.work)
 	if err != nil {
 		return nil, err
 	}
-	queries := sampleQueries(sites, 2*o.queries, o.seed)
+	queries := corpus.Queries(sites, 2*o.queries, o.seed)
 	x := &indexes{warmUp: queries[:o.queries], timed: queries[o.queries:]}
 	if x.shards, err = packSites(dir, sites); err != nil {
 		return nil, err
@@ -154,9 +154,9 @@ func reportMemory(ctx context.Context, f *fleet, queries []string) error {
 	if err := load.Wait(); err != nil {
 		return err
 	}
-	peak, err := f.peakMemory()
+	used, err := usage.Of(f.droplets[0].Process.Pid)
 	if err == nil {
-		fmt.Printf("\nshardd's peak resident memory, after all that and a load from %d clients: %d MB\n", clients, peak/1e6)
+		fmt.Printf("\nshardd's peak resident memory, after all that and a load from %d clients: %.0f MB\n", clients, used.PeakMB)
 	}
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/google/renameio/v2"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/muster-search/muster/bench/internal/corpus"
 	"github.com/muster-search/muster/internal/clusterpb"
 	"github.com/muster-search/muster/internal/query"
 	"github.com/muster-search/muster/internal/shard"
@@ -28,14 +29,14 @@ type packed struct {
 }
 
 // packSites writes a shard for each site that has none in dir.
-func packSites(dir string, sites []site) ([]packed, error) {
+func packSites(dir string, sites []corpus.Site) ([]packed, error) {
 	shards := make([]packed, len(sites))
 	for i, s := range sites {
-		p := packed{Shard: &musterv1.Shard{}, domain: s.domain, path: filepath.Join(dir, s.domain+".db.zst")}
+		p := packed{Shard: &musterv1.Shard{}, domain: s.Domain, path: filepath.Join(dir, s.Domain+".db.zst")}
 		record, err := os.ReadFile(p.path + ".record")
 		if errors.Is(err, fs.ErrNotExist) {
-			log.Printf("packing %s", s.domain)
-			record, err = pack(p.path, s.pages)
+			log.Printf("packing %s", s.Domain)
+			record, err = pack(p.path, s.Pages)
 		}
 		if err != nil {
 			return nil, err

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"slices"
 	"time"
 
@@ -92,9 +93,16 @@ func Start(ctx context.Context, config Config) (*Process, error) {
 		}
 		budget := divide(p.config.Memory, p.config.Disk, count)
 		join := slices.Clone(config.Join)
+		// Whoever can reach the process's gossip must reach its droplets too.
+		var beside string
+		if host, _, err := net.SplitHostPort(config.Gossip); err == nil {
+			beside = net.JoinHostPort(host, "")
+		}
 		for i := range count {
 			name := fmt.Sprint("droplet-", i+1)
-			droplet, err := p.startDroplet(ctx, shardd.Config{Name: name, Dir: p.path(dropletsDir, name), Memory: budget.dropletMemory, Disk: budget.dropletDisk})
+			droplet, err := p.startDroplet(ctx, shardd.Config{
+				Name: name, Dir: p.path(dropletsDir, name), Listen: beside, Gossip: beside, Memory: budget.dropletMemory, Disk: budget.dropletDisk,
+			})
 			if err != nil {
 				return err
 			}

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"os"
@@ -11,8 +12,8 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-// Listen opens a TCP listener on addr. An empty addr means a free loopback port, which is
-// remembered in dir under name and used again after a restart.
+// Listen opens a TCP listener on addr. One with no port, such as "10.0.0.1:", means a free one, which is
+// remembered in dir under name and used again after a restart. An empty one means that on loopback.
 func Listen(dir, name, addr string) (net.Listener, error) {
 	var listener net.Listener
 	err := bindStable(dir, name, addr, func(addr string) (bound string, err error) {
@@ -28,21 +29,22 @@ func Listen(dir, name, addr string) (net.Listener, error) {
 	return listener, err
 }
 
-// bindStable calls bind with addr, or if that is empty with the address that it bound last time.
+// bindStable calls bind with addr, or if that has no port with the one that it bound last time.
 // Should something else have taken that port, a new one is better than not starting: gossip
 // tells the others.
 func bindStable(dir, name, addr string, bind func(addr string) (bound string, err error)) error {
-	if addr != "" {
+	if addr = cmp.Or(addr, "127.0.0.1:"); !strings.HasSuffix(addr, ":") {
 		_, err := bind(addr)
 		return err
 	}
 	path := filepath.Join(dir, name+".address")
-	if last, err := os.ReadFile(path); err == nil {
-		if _, err := bind(strings.TrimSpace(string(last))); err == nil {
+	last, _ := os.ReadFile(path) // There is none at the first start.
+	if _, port, err := net.SplitHostPort(strings.TrimSpace(string(last))); err == nil {
+		if _, err := bind(addr + port); err == nil {
 			return nil
 		}
 	}
-	bound, err := bind("127.0.0.1:0")
+	bound, err := bind(addr + "0")
 	if err != nil {
 		return err
 	}

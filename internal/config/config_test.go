@@ -38,9 +38,9 @@ func TestTheManualsExample(t *testing.T) {
 		domain.GetSettings().GetRecrawlInterval().AsDuration() != 72*time.Hour || len(domain.GetTakedowns()) != 2 || time.Duration(file.Limits.Deadline) != 3*time.Second {
 		t.Errorf("got %+v", file)
 	}
-	windows, err := load(t, "\ufeff"+strings.ReplaceAll(text, "\n", "\r\n"))
+	windows, err := load(t, "\ufeff"+strings.NewReplacer("\n", "\r\n", "2030-12-31", `"2030-12-31"`).Replace(text))
 	if err != nil || !proto.Equal(windows.Agencies[0], agency) || !proto.Equal(windows.Domains[0], domain) {
-		t.Errorf("as Windows saves it: got %+v, %v", windows, err)
+		t.Errorf("as Windows saves it, and with the date in quotes: got %+v, %v", windows, err)
 	}
 }
 

@@ -6,28 +6,28 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pelletier/go-toml/v2"
+
 	"github.com/muster-search/muster/internal/controls"
-	"github.com/muster-search/muster/internal/listfile"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
 
 type bestBet struct {
-	URL          string   `toml:"url"`
-	Title        string   `toml:"title"`
-	Description  string   `toml:"description"`
-	Keywords     []string `toml:"keywords"`
-	KeywordsOnly bool     `toml:"keywords_only"`
-	Inactive     bool     `toml:"inactive"`
-	StartDate    day      `toml:"start_date"`
-	EndDate      day      `toml:"end_date"`
+	URL          string         `toml:"url"`
+	Title        string         `toml:"title"`
+	Description  string         `toml:"description"`
+	Keywords     []string       `toml:"keywords"`
+	KeywordsOnly bool           `toml:"keywords_only"`
+	Inactive     bool           `toml:"inactive"`
+	StartDate    toml.LocalDate `toml:"start_date"`
+	EndDate      toml.LocalDate `toml:"end_date"`
 }
 
-// day is a date, quoted or not, as YYYY-MM-DD.
-type day struct{ text string }
-
-func (d *day) UnmarshalText(text []byte) (err error) {
-	d.text, err = listfile.Day(string(text))
-	return err
+func day(date toml.LocalDate) string {
+	if date == (toml.LocalDate{}) {
+		return ""
+	}
+	return date.String()
 }
 
 type route struct {
@@ -40,7 +40,7 @@ func (a agency) controls() *musterv1.Controls {
 	for _, b := range a.BestBets {
 		c.BestBets = append(c.BestBets, &musterv1.BestBet{
 			Url: b.URL, Title: b.Title, Description: b.Description, Keywords: b.Keywords, KeywordsOnly: b.KeywordsOnly, Inactive: b.Inactive,
-			StartDate: b.StartDate.text, EndDate: b.EndDate.text,
+			StartDate: day(b.StartDate), EndDate: day(b.EndDate),
 		})
 	}
 	for _, r := range a.Routes {

@@ -171,6 +171,28 @@ func TestUpGrowsIntoAFleetAndALostCatalogIsRecovered(t *testing.T) {
 	}
 }
 
+// This follows docs/operations.md, with a second loopback address for the machine's own.
+func TestUpOpensToOtherMachinesAndMovesToStockNATS(t *testing.T) {
+	t.Parallel()
+	up := Start(t, "up", "--config", PatientConfig(t))
+	up.Import(agency, domainPages(0, 0)...)
+	want, export := up.Must("search", agency, "permit"), filepath.Join(t.TempDir(), "catalog.json")
+	up.Must("catalog", "export", export)
+	up.Stop()
+
+	credentials := newCredentials(t)
+	_, url := StartNATS(t, 1, credentials)
+	up.Command.Args = append(up.Command.Args, "--credentials", credentials, "--nats", url, "--gossip", strings.Replace(Address(t), ".1:", ".2:", 1))
+	up.Start()
+	up.AwaitDroplets(1)
+	up.Must("catalog", "import", export)
+	other := Start(t, "distributor", "--config", PatientConfig(t), "--credentials", credentials, "--nats", url, "--join", up.Gossip)
+	other.awaitReady()
+	if got, at := other.Must("search", agency, "permit"), other.Status().GetDroplets()[0].GetDroplet().GetAddress(); got != want || !strings.HasPrefix(at, "127.0.0.2:") {
+		t.Errorf("the droplet is at %s, and the answer is %s\nwant %s", at, got, want)
+	}
+}
+
 // backedUp reports whether the first droplet's copy of the catalog has a word.
 func (f *fleet) backedUp(word string) bool {
 	paths, err := filepath.Glob(filepath.Join(f.droplets[0].Dir, "droplet", "*", "catalog-*"))

@@ -14,14 +14,12 @@ func Repair(s State) (changes [][]Change, stuck map[string]error) {
 	p := newPlanner(s)
 	stuck = map[string]error{}
 	for i := range p.files {
-		if droplet, err := p.repair(&p.files[i]); err != nil && stuck[droplet] == nil {
-			stuck[droplet] = err
-		}
+		p.repair(&p.files[i], stuck)
 	}
 	return p.changes(), stuck
 }
 
-func (p *planner) repair(f *File) (draining string, _ error) {
+func (p *planner) repair(f *File, stuck map[string]error) {
 	// A droplet that has just gone down counts as staying, so that a reboot moves nothing.
 	var staying, leaving []string
 	for _, name := range f.Holders {
@@ -34,7 +32,7 @@ func (p *planner) repair(f *File) (draining string, _ error) {
 	why := "it has no sound copy on a droplet that is up"
 	if p.readable(f) {
 		for _, name := range staying {
-			if slices.Contains(f.Bad, name) {
+			if slices.Contains(f.Bad, name) && p.named[name].Up {
 				p.add(f, name)
 			}
 		}
@@ -50,11 +48,10 @@ func (p *planner) repair(f *File) (draining string, _ error) {
 		why = fmt.Sprintf("no other droplet that is up lacks it and has room for its %s; add a droplet, or lower the replicas from %d", humanize.Bytes(f.Bytes), f.Want)
 	}
 	for _, name := range leaving {
-		if p.named[name].Draining {
-			return name, fmt.Errorf("a file of %s cannot leave: %s", f.Domain, why)
+		if p.named[name].Draining && stuck[name] == nil {
+			stuck[name] = fmt.Errorf("a file of %s cannot leave: %s", f.Domain, why)
 		}
 	}
-	return "", nil
 }
 
 // target returns the best droplet for another copy, if there is one.

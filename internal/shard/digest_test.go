@@ -79,8 +79,8 @@ func TestDigestsGoToTheShardsInUseAndKeepToTheirRoom(t *testing.T) {
 			}
 		}
 	}
-	const room = 16000 / 16 * 9
-	cache, path, all := newCache(t, 16000), shardtest.Write(t, pages...).Path, shard.Set{}
+	const room = 64000 / 16 * 9
+	cache, path, all := newCache(t, 64000), shardtest.Write(t, pages...).Path, shard.Set{}
 	for _, id := range []string{"a", "b", "idle"} {
 		r, err := shard.Open(path, cache)
 		if err != nil {

@@ -79,7 +79,10 @@ func (l *list) merge(a, b *list) *list {
 	if i == len(a.pages) {
 		a, i = b, j
 	}
-	l.pages, l.frequencies, l.held = append(pages[:n], a.pages[i:]...), append(frequencies[:n], a.frequencies[i:]...), append(held[:n], a.held[i:]...)
+	copy(frequencies[n:], a.frequencies[i:])
+	copy(held[n:], a.held[i:])
+	n += copy(pages[n:], a.pages[i:])
+	l.pages, l.frequencies, l.held = pages[:n], frequencies[:n], held[:n]
 	return l
 }
 

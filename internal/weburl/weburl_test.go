@@ -9,7 +9,7 @@ import (
 func TestNormalize(t *testing.T) {
 	for raw, want := range map[string]string{
 		"HTTPS://WWW.NIH.gov:443":          "https://www.nih.gov/",
-		" http://a.gov/x/../y z#part\n":    "http://a.gov/y%20z#part",
+		"\thttp://a.gov/x/../y z#part\n":   "http://a.gov/y%20z#part",
 		"https://user:secret@a.gov/100%":   "https://a.gov/100%25",
 		"http://español.example:8080/?q=ñ": "http://xn--espaol-zwa.example:8080/?q=%C3%B1",
 		"javascript:alert(1)":              "",

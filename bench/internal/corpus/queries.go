@@ -1,4 +1,4 @@
-package main
+package corpus
 
 import (
 	"math/rand/v2"
@@ -9,10 +9,10 @@ import (
 	"github.com/muster-search/muster/internal/query"
 )
 
-// sampleQueries returns distinct runs of one to four words (30, 35, 22 and 13%) without stop words,
+// Queries returns distinct runs of one to four words (30, 35, 22 and 13%) without stop words,
 // from the titles (40%) or bodies of pages sampled evenly by site. Only words of ASCII letters are
 // used, since every engine splits those alike.
-func sampleQueries(sites []site, n int, seed uint64) []string {
+func Queries(sites []Site, n int, seed uint64) []string {
 	random := rand.New(rand.NewPCG(seed, 0))
 	seen := map[string]bool{}
 	queries := make([]string, 0, n)
@@ -21,7 +21,7 @@ func sampleQueries(sites []site, n int, seed uint64) []string {
 		fromTitle := random.IntN(100) < 40
 		// The length and the source are kept until a query is found, so that the shares hold.
 		for {
-			pages := sites[random.IntN(len(sites))].pages
+			pages := sites[random.IntN(len(sites))].Pages
 			page := pages[random.IntN(len(pages))]
 			text := page.GetBody()
 			if fromTitle {

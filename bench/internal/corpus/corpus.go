@@ -1,4 +1,5 @@
-package main
+// Package corpus gives the benchmarks the text of 26 real sites, and queries for it.
+package corpus
 
 import (
 	"bufio"
@@ -25,27 +26,31 @@ import (
 // leastText is how many characters a page needs to be in the corpus.
 const leastText = 100
 
-// site is one Debian package's HTML, as one domain.
-type site struct {
-	domain string
-	pages  []*musterv1.Page
+// Site is one Debian package's HTML, as one domain.
+type Site struct {
+	Domain string
+	Pages  []*musterv1.Page
 }
 
-// loadCorpus extracts each folder of html as a site, keeping the result in cache for later runs.
-func loadCorpus(ctx context.Context, html, cache string) ([]site, error) {
+// Load extracts each folder of work/html as a site, keeping the result in work/built for later runs.
+func Load(ctx context.Context, work string) ([]Site, error) {
+	html, cache := filepath.Join(work, "html"), filepath.Join(work, "built")
+	if err := os.MkdirAll(cache, 0o750); err != nil {
+		return nil, err
+	}
 	folders, err := os.ReadDir(html)
 	if err != nil {
 		return nil, err
 	}
-	sites := make([]site, len(folders))
+	sites := make([]Site, len(folders))
 	for i, folder := range folders {
 		s := &sites[i]
-		s.domain = strings.NewReplacer("+", "p", ".", "-").Replace(folder.Name()) + ".example"
-		path := filepath.Join(cache, s.domain+".pages")
-		if s.pages, err = readPages(path); errors.Is(err, fs.ErrNotExist) {
-			log.Printf("extracting %s", s.domain)
-			if s.pages, err = extractSite(ctx, filepath.Join(html, folder.Name()), s.domain); err == nil {
-				err = writePages(path, s.pages)
+		s.Domain = strings.NewReplacer("+", "p", ".", "-").Replace(folder.Name()) + ".example"
+		path := filepath.Join(cache, s.Domain+".pages")
+		if s.Pages, err = readPages(path); errors.Is(err, fs.ErrNotExist) {
+			log.Printf("extracting %s", s.Domain)
+			if s.Pages, err = extractSite(ctx, filepath.Join(html, folder.Name()), s.Domain); err == nil {
+				err = writePages(path, s.Pages)
 			}
 		}
 		if err != nil {
