@@ -115,7 +115,7 @@ func (c *Crawler) open(ctx context.Context) (err error) {
 	s.Extractor = extract.New(extract.Config{
 		Agent: s.Agent, MaxText: int(limits.TextBytes), Timeout: limits.ExtractTime, HeavyFiles: pools.DocumentReaders, CacheDir: filepath.Join(config.Dir, "cache"),
 	})
-	if s.Books, err = guestbook.NewPool(filepath.Join(config.Dir, "guestbooks"), pools.Guestbooks, int64(min(config.Memory/32, 64<<20))); err != nil {
+	if s.Books, err = guestbook.NewPool(filepath.Join(config.Dir, "guestbooks"), pools.Guestbooks, int64(min(config.Memory/64, 64<<20))); err != nil {
 		return err
 	}
 	if s.JetStream, err = jetstream.New(config.NATS); err != nil {

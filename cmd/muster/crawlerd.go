@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"net/netip"
+	"os"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"time"
@@ -31,6 +33,10 @@ func newCrawlerdCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if s.config.NATS == "" {
 			return usagef("missing --nats: give the URL that `muster up` or `muster distributor` prints")
+		}
+		// A crawler's heap is mostly tables that are cheap to trace, so collecting sooner costs little.
+		if os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(40)
 		}
 		return s.run(cmd, allinone.StartCrawler, func(o output, p *allinone.Process) error {
 			o.line("The crawler %s is ready.", p.Name)

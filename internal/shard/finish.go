@@ -82,6 +82,7 @@ func (w *Writer) writeSummary() error {
 		}
 		summary.LexiconKeys = append(summary.LexiconKeys, []byte(firstKey))
 	}
+	w.vocabulary = vocabulary{} // Sorting the phrases needs the room.
 	for block := range w.phrases.blocks() {
 		if err := w.insert("INSERT INTO main.phrases VALUES (?, ?)", len(summary.PhraseKeys), block); err != nil {
 			return err

@@ -21,7 +21,7 @@ import (
 
 // maxEntries ends a shard early when its words and phrases are unusually varied, since a Writer holds
 // them all in memory.
-const maxEntries = 800_000
+const maxEntries = 400_000
 
 // Writer builds one shard. It needs scratch disk of about twice the shard's text.
 //

@@ -26,7 +26,9 @@ type pass struct {
 	*Crawl
 	group *errgroup.Group
 	// window is how many entries are out of the guestbook at once. The channels have room for them all.
-	window                   int
+	window int
+	// lowWater is how few may be left to fetch before the guestbook is asked for more.
+	lowWater                 int
 	urgent, pages, documents chan *guestbook.Entry
 	visits                   chan *visit
 	backlog, spooled         *semaphore.Weighted
@@ -46,12 +48,15 @@ func (c *Crawl) pass(ctx context.Context) error {
 		fetchers = fetch.MaxParallel
 	}
 	// A few seconds' worth of work keeps the fetcher going while the keeper waits for the disk.
-	window := int(min(max(4*time.Second/max(delay, 1), 16), 512))
+	// With more domains than open guestbooks each step opens a file, so steps should be few.
+	reserve := 4 * time.Second / max(delay, 1)
+	window := int(min(max(reserve, 16), 512))
 	group, ctx := errgroup.WithContext(ctx)
 	p := &pass{
 		Crawl:     c,
 		group:     group,
 		window:    window,
+		lowWater:  int(min(max(reserve/2, 2), 256)),
 		urgent:    make(chan *guestbook.Entry, maxUrgent),
 		pages:     make(chan *guestbook.Entry, window),
 		documents: make(chan *guestbook.Entry, maxDocuments),
@@ -110,7 +115,7 @@ func (p *pass) await(ctx context.Context, tick <-chan time.Time) error {
 			p.arrived = append(p.arrived, v)
 			p.arrivedBytes += v.backlog
 			p.report(len(p.arrived))
-			if len(p.visits) == 0 && (len(p.busy)-len(p.arrived) <= p.window/2 || p.arrivedBytes >= backlogBytes/4) ||
+			if len(p.visits) == 0 && (len(p.busy)-len(p.arrived) <= p.lowWater || p.arrivedBytes >= backlogBytes/4) ||
 				v.entry.Lane == guestbook.Documents || v.entry.Rank == guestbook.RankUrgent || v.failed() {
 				return nil
 			}
