@@ -52,13 +52,13 @@ func BenchmarkManyURLs(b *testing.B) {
 }
 
 const (
-	tlsPages = 20
-	tlsDelay = 2 * time.Second
+	tlsPages = 12
+	tlsDelay = 10 * time.Second
 )
 
 func tlsHost(i int) string { return fmt.Sprintf("site%d.example.com", i) }
 
-// Thousands of hosts at once over TLS. The peer only fetches the same pages.
+// Thousands of hosts over TLS, with a delay long enough for all to be crawled at once. The peer only fetches the same pages.
 func BenchmarkManyHosts(b *testing.B) {
 	lender := httptest.NewTLSServer(nil)
 	lender.Close()
