@@ -1,7 +1,7 @@
 package distributor
 
 import (
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
@@ -16,30 +16,64 @@ const retryAfter = time.Second
 
 // admission bounds the searches that are with the droplets. Nothing queues: a search that waited
 // would use up its deadline and then be work for nothing.
+//
+// The limit follows what the droplets can do. It falls while searches take longer than the target, so that
+// those let in end well within their deadline, and rises again once they do not.
 type admission struct {
-	limit    int64
-	inFlight atomic.Int64
+	least, most float64
+	target      time.Duration
+
+	mu              sync.Mutex
+	limit, inFlight float64
+}
+
+// busy is the load from which a search does nothing optional.
+const busy = 0.5
+
+func newAdmission(limits Limits) *admission {
+	most := float64(limits.InFlight)
+	return &admission{least: max(most/8, 1), most: most, limit: most, target: limits.Deadline / 8}
 }
 
 // enter returns how full it is, from 0 to 1. Unless it refuses, leave must follow.
 func (a *admission) enter() (load float64, _ error) {
-	n := a.inFlight.Add(1)
-	if n > a.limit {
-		a.leave()
-		return 0, overloaded("the server is busy with its limit of %d searches at once", a.limit)
+	a.mu.Lock()
+	load, limit := a.inFlight/a.limit, a.limit
+	if load < 1 {
+		a.inFlight++
 	}
-	return float64(n-1) / float64(a.limit), nil
+	a.mu.Unlock()
+	if load >= 1 {
+		return 0, overloaded("the server is busy with its limit of %.0f searches at once", limit)
+	}
+	return load, nil
 }
 
-func (a *admission) leave() { a.inFlight.Add(-1) }
+// leave takes how long the search took. A partial answer waited for a droplet that is out, which says nothing of load.
+func (a *admission) leave(took time.Duration, partial bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if took < a.target {
+		a.limit = min(a.limit+0.25, a.most)
+	} else if !partial && a.inFlight > a.least {
+		a.limit = max(a.limit*0.98, a.least)
+	}
+	a.inFlight--
+}
+
+func (a *admission) count() float64 {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.inFlight
+}
 
 // lighten leaves out optional work, the more the higher the load.
 func (q *question) lighten(load float64) {
-	if load >= 0.5 && q.facets {
+	if load >= busy && q.facets {
 		q.facets, q.shed = false, append(q.shed, musterv1.Shed_SHED_FACETS)
 	}
 	// A later page of a corrected query cannot be found without the correction.
-	if load >= 0.5 && q.spell && !q.token.GetCorrected() {
+	if load >= busy && q.spell && !q.token.GetCorrected() {
 		q.spell, q.shed = false, append(q.shed, musterv1.Shed_SHED_SPELLING)
 	}
 	if load >= 0.75 {

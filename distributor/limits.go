@@ -19,7 +19,8 @@ type Limits struct {
 	// Grace is how long a stream waits for a droplet before it answers without it: 250 ms.
 	Grace time.Duration
 	// InFlight is the most searches that are with the droplets at once: 256. Past half of that, facets and
-	// spelling are left out, and past three quarters, snippets.
+	// spelling are left out, and past three quarters, snippets. While searches take over an eighth of the
+	// deadline, it is lowered, to an eighth at least.
 	InFlight int
 }
 

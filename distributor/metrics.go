@@ -22,7 +22,7 @@ type metrics struct {
 func newMetrics(registry prometheus.Registerer, a *admission) metrics {
 	with := promauto.With(registry)
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "muster_searches_in_flight", Help: "Searches that are with the droplets."},
-		func() float64 { return float64(a.inFlight.Load()) })
+		a.count)
 	return metrics{
 		searches: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "muster_searches_total", Help: "Searches by outcome: complete, shed, partial, or the gRPC code of an error.",

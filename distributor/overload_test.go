@@ -71,7 +71,7 @@ func TestLoadShedsOptionalWorkAndThenRefuses(t *testing.T) {
 			t.Errorf("with %d in flight: got %v, want %s shed", busy, got, want)
 		}
 		held.Go(func() { _, _ = r.Search(t.Context(), permitsOf("b.gov")) })
-		testenv.Eventually(t, "the search is in flight", func() bool { return r.admission.inFlight.Load() == int64(busy+1) })
+		testenv.Eventually(t, "the search is in flight", func() bool { return r.admission.count() == float64(busy+1) })
 	}
 	_, err := r.Search(t.Context(), permitsOf("a"))
 	wantCode(t, err, codes.ResourceExhausted, "limit of 4")

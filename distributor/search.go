@@ -31,6 +31,8 @@ type search struct {
 	// budget is the time for it all, and patience how long one call may take before it is late. A
 	// droplet that has been silent gets only the grace.
 	budget, patience, grace time.Duration
+	// hedging is off under load, when every droplet is slow and more calls would only make them slower.
+	hedging bool
 	// update, if set, is given each answer that a better one may follow.
 	update func(*result) error
 
@@ -73,7 +75,7 @@ func (s *search) run(caller context.Context) (*result, error) {
 	deadline := time.Now().Add(s.budget)
 	step := max(min(s.patience, s.grace)/checksPerPatience, time.Millisecond)
 	pause, hedgeDelay := step, s.budget
-	if s.index.replicated {
+	if s.index.replicated && s.hedging {
 		hedgeDelay = s.vitals.begin()
 		pause = min(pause, hedgeDelay)
 	}

@@ -42,7 +42,7 @@ type searcher struct {
 
 func newSearcher(c *catalog.Catalog, dialer *cluster.Dialer, limits Limits, logger *slog.Logger, registry prometheus.Registerer) *searcher {
 	limits = limits.withDefaults()
-	a := &admission{limit: int64(limits.InFlight)}
+	a := newAdmission(limits)
 	return &searcher{
 		catalog: c, dialer: dialer, limits: limits, logger: logger, now: time.Now,
 		views: newViews(c), statistics: newStatisticsCache(), results: newResults(), vitals: &vitals{}, admission: a, metrics: newMetrics(registry, a),
@@ -157,16 +157,17 @@ func (s *searcher) do(ctx context.Context, j job) (*result, error) {
 	return s.results.share(ctx, j.key, j.strict, j.budget, run)
 }
 
-func (s *searcher) run(ctx context.Context, j job) (*result, error) {
+func (s *searcher) run(ctx context.Context, j job) (r *result, err error) {
 	load, err := s.admission.enter()
 	if err != nil {
 		return nil, err
 	}
-	defer s.admission.leave()
+	began := time.Now()
+	defer func() { s.admission.leave(time.Since(began), r != nil && len(r.missing) > 0) }()
 	// A caller who gets one answer loses nothing by waiting, so long as there is time left for another try.
 	search := &search{
 		work: j.prepare(load), index: j.index, fleet: catalogFleet{j.view.snapshot, s.dialer}, statistics: s.statistics, vitals: s.vitals,
-		seed: rand.Uint64(), budget: j.budget, patience: j.budget / 2, grace: s.limits.Grace, update: j.update,
+		seed: rand.Uint64(), budget: j.budget, patience: j.budget / 2, grace: s.limits.Grace, update: j.update, hedging: load < busy,
 	}
 	if j.update != nil {
 		search.patience = min(search.patience, s.limits.Grace)

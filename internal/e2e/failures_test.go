@@ -75,6 +75,7 @@ func TestWithTwoCopiesAnyOneMemberMayFail(t *testing.T) {
 				front.Start()
 			}
 		}
+		visitors.awaitFronts()
 		f.AwaitDroplets(3)
 		f.Must("rebalance")
 	}

@@ -125,7 +125,10 @@ func TestAKillAtAnyStepLosesNothing(t *testing.T) {
 		// It has finished or is undone, and then the same command finishes it.
 		finished := func() bool {
 			now := f.shardOf(domain)
-			return slices.Equal(now.Droplets, []string{roles["target"]}) && (now.ID == before.ID) == (trial.operation == "move")
+			if trial.operation == "publish" { // One whose droplet dies may go to another.
+				return now.ID != before.ID && len(now.Droplets) == 1
+			}
+			return now.ID == before.ID && slices.Equal(now.Droplets, []string{roles["target"]})
 		}
 		if now := f.shardOf(domain); !finished() {
 			if first.Code == 0 || now.ID != before.ID || !slices.Equal(now.Droplets, before.Droplets) {

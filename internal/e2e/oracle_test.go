@@ -11,7 +11,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
@@ -124,6 +126,7 @@ const (
 type visitors struct {
 	*oracle
 	answers atomic.Int64
+	conns   []*grpc.ClientConn
 	// stop ends the visits after a few more. It is also called as the test ends.
 	stop func()
 }
@@ -133,7 +136,8 @@ func (o *oracle) visit(rule strictness, fronts ...*Server) *visitors {
 	v := &visitors{oracle: o}
 	var clients []musterv1.SearchServiceClient
 	for _, front := range fronts {
-		clients = append(clients, musterv1.NewSearchServiceClient(front.Conn()))
+		conn := front.Conn()
+		v.conns, clients = append(v.conns, conn), append(clients, musterv1.NewSearchServiceClient(conn))
 	}
 	var stopped atomic.Bool
 	var visiting sync.WaitGroup
@@ -176,6 +180,15 @@ func (o *oracle) visit(rule strictness, fronts ...*Server) *visitors {
 // unreachable tells a broken connection from a distributor's own UNAVAILABLE, which speaks of domains.
 func unreachable(err error) bool {
 	return status.Code(err) == codes.Unavailable && !strings.Contains(err.Error(), "domain")
+}
+
+// awaitFronts waits until the visitors reach every distributor again, so that another may fail.
+func (v *visitors) awaitFronts() {
+	v.t.Helper()
+	for _, conn := range v.conns {
+		conn.ResetConnectBackoff()
+		testenv.Eventually(v.t, "visitors reach the distributor", func() bool { return conn.GetState() == connectivity.Ready })
+	}
 }
 
 // await waits for some more right answers.

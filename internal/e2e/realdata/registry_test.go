@@ -22,13 +22,13 @@ func TestTheFederalListsAreImportedAndNothingIsCrawled(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			s := e2e.Start(t, "up", "--connect-to", web.Address())
 			if strings.Contains(path, "search-gov") {
-				s.Run("agency", "import", path).Fails(t, 1, "--agency")
+				s.Run("agency", "import", path).Fails(t, 2, "--agency")
 				s.Must("agency", "import", path, "--agency", "nih.gov")
 			} else {
 				s.Must("agency", "import", path)
 			}
 			domains := s.Must("domain", "list", "nih.gov")
-			if !strings.Contains(domains, "cancer.gov") || strings.Contains(domains, "nasa.gov") != strings.Contains(path, "search-gov") {
+			if !strings.Contains(domains, "genome.gov") || strings.Contains(domains, "nasa.gov") != strings.Contains(path, "search-gov") {
 				t.Errorf("nih.gov has %.2000s", domains)
 			}
 			if status := s.Status(); len(status.GetCrawls()) > 0 || len(status.GetProblems()) > 0 || web.Site("nih.gov").Asked("/") > 0 {
