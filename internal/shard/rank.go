@@ -69,7 +69,7 @@ func (s Set) keys(ctx context.Context, k *ranker) ([]*clusterpb.Key, error) {
 			return nil, err
 		}
 		if k.request.GetExplain() {
-			if err := k.score(ctx, &c); err != nil {
+			if err := k.score(ctx, &c, place{}); err != nil {
 				return nil, err
 			}
 			from := &k.shards[c.shard]

@@ -113,13 +113,7 @@ func (k *ranker) offer(s *searched, page uint32, copied bool) {
 		return
 	}
 	factor := k.scorer.Prior(traits) * s.weight
-	// The bound is summed as the score is, from parts that are no smaller, so rounding cannot put it below.
-	most, closest := text, rank.Closest()
-	for i := 1; i < len(k.found); i++ {
-		if k.found[i-1].Frequency != 0 && k.found[i].Frequency != 0 {
-			most += k.scorer.Pair(&k.found[i-1], &k.found[i], &closest, traits)
-		}
-	}
+	most := k.bound(text, 1, traits)
 	if c.score, c.exact = most*factor, most == text; c.behind(k.floor.place) {
 		return
 	}
@@ -131,6 +125,18 @@ func (k *ranker) offer(s *searched, page uint32, copied bool) {
 		k.trim()
 		k.trimAt = 2*len(k.candidates) + 64
 	}
+}
+
+// bound adds to a sum the most that the pairs from a clause on could. It is summed as the score is, from parts
+// that are no smaller, so rounding cannot put it below.
+func (k *ranker) bound(sum float64, from int, traits *rank.Page) float64 {
+	closest := rank.Closest()
+	for i := from; i < len(k.found); i++ {
+		if k.found[i-1].Frequency != 0 && k.found[i].Frequency != 0 {
+			sum += k.scorer.Pair(&k.found[i-1], &k.found[i], &closest, traits)
+		}
+	}
+	return sum
 }
 
 func (k *ranker) trim() {
@@ -149,19 +155,19 @@ func (k *ranker) meet(s *searched, page uint32) {
 	}
 }
 
-// score gives a candidate its whole score.
-func (k *ranker) score(ctx context.Context, c *candidate) error {
-	return k.set.use(ctx, k.shards[c.shard].id, func(r *Reader) error { return k.scoreIn(r, c) })
+// score gives a candidate its whole score. Once it is sure to be behind the cut-off, it gets only a bound that is too.
+func (k *ranker) score(ctx context.Context, c *candidate, cutOff place) error {
+	return k.set.use(ctx, k.shards[c.shard].id, func(r *Reader) error { return k.scoreIn(r, c, cutOff) })
 }
 
-func (k *ranker) scoreIn(r *Reader, c *candidate) error {
+func (k *ranker) scoreIn(r *Reader, c *candidate, cutOff place) error {
 	s := &k.shards[c.shard]
 	for i := range s.cursors {
 		s.cursors[i].at = 0
 	}
 	k.meet(s, c.page)
 	traits := &s.table.pages[c.page]
-	sum := k.scorer.Text(k.found, traits)
+	sum, factor := k.scorer.Text(k.found, traits), k.scorer.Prior(traits)*s.weight
 	for i, located := 1, -1; i < len(k.found); i++ {
 		first, second := &k.found[i-1], &k.found[i]
 		if k.pairs[i] = 0; first.Frequency == 0 || second.Frequency == 0 {
@@ -170,6 +176,9 @@ func (k *ranker) scoreIn(r *Reader, c *candidate) error {
 		// One term that meets both clauses, such as a code or a synonym, has them side by side.
 		closeness := rank.Closest()
 		if first.Term != second.Term && first.Frequency.Fields()&second.Frequency.Fields() != 0 {
+			if c.score = k.bound(sum, i, traits) * factor; c.behind(cutOff) {
+				return nil
+			}
 			if located == first.Term {
 				k.places[0], k.places[1] = k.places[1], k.places[0]
 			} else if err := k.locate(r, &k.places[0], s, first.Term, traits); err != nil {
@@ -184,7 +193,7 @@ func (k *ranker) scoreIn(r *Reader, c *candidate) error {
 		k.pairs[i] = k.scorer.Pair(first, second, &closeness, traits)
 		sum += k.pairs[i]
 	}
-	c.score, c.exact = sum*(k.scorer.Prior(traits)*s.weight), true
+	c.score, c.exact = sum*factor, true
 	return nil
 }
 
@@ -204,7 +213,7 @@ func (k *ranker) locate(r *Reader, to *rank.Places, s *searched, term int, trait
 func (k *ranker) finish(ctx context.Context) ([]candidate, error) {
 	// Facets count a set of copies under the one that is shown, so each must be scored.
 	for i := range k.copies {
-		if err := k.score(ctx, &k.copies[i]); err != nil {
+		if err := k.score(ctx, &k.copies[i], place{}); err != nil {
 			return nil, err
 		}
 	}
@@ -219,7 +228,7 @@ func (k *ranker) finish(ctx context.Context) ([]candidate, error) {
 			break
 		}
 		if !c.exact {
-			if err := k.score(ctx, c); err != nil {
+			if err := k.score(ctx, c, k.floor.place); err != nil {
 				return nil, err
 			}
 		}
