@@ -65,8 +65,10 @@ func BestBets(r io.Reader) ([]*musterv1.BestBet, error) {
 	if i := slices.IndexFunc(rows, isBetHeader); i >= 0 {
 		known := c
 		c, rows = columnsOf(rows[i].Cells), rows[i+1:]
+		// Another column, such as one of remarks, is passed over unless it could be a misspelling of one that is absent.
+		whole := !slices.ContainsFunc(known, func(name string) bool { return c.find(name) < 0 })
 		for _, name := range c {
-			if name != "" && known.find(name) < 0 {
+			if name != "" && known.find(name) < 0 && !whole {
 				return nil, fmt.Errorf("the header has the unknown column %.40q; the columns are %s", name, strings.Join(betColumns, ", "))
 			}
 		}

@@ -28,8 +28,8 @@ func TestBestBetsAsPeopleSaveThem(t *testing.T) {
 	for name, text := range map[string]string{
 		"our own":   written.String(),
 		"no header": "\"Grants, all\",https://a.gov/grants,Año 1,1/31/2030,,\"funding, r01\",1,active\n=Jobs,https://a.gov/jobs,,,12/25/2031,,0,inactive",
-		"another order": "\ufeffOur best bets;;\r\n\r\nurl;TITLE;Start Date;end_date;status;Keywords;match keywords only;Description\r\n" +
-			"HTTPS://A.GOV/grants;Grants, all;31.01.2030;;;funding,r01;TRUE;Año 1\r\n;;;\r\nhttps://a.gov/jobs;=Jobs;;December 25, 2031;No;;;\r\n",
+		"another order": "\ufeffOur best bets;;\r\n\r\nurl;TITLE;Start Date;end_date;status;Keywords;match keywords only;Description;Remarks\r\n" +
+			"HTTPS://A.GOV/grants;Grants, all;31.01.2030;;;funding,r01;TRUE;Año 1;ask first\r\n;;;\r\nhttps://a.gov/jobs;=Jobs;;December 25, 2031;No;;;\r\n",
 	} {
 		if got, err := listfile.BestBets(strings.NewReader(text)); err != nil || !same(got, want) {
 			t.Errorf("%s: got %v, %v", name, got, err)
@@ -41,6 +41,7 @@ func TestSynonymsAsPeopleSaveThem(t *testing.T) {
 	want := []*musterv1.Synonyms{{Phrases: []string{"NCI", "National Cancer Institute"}}, {Phrases: []string{"flu", "influenza", "grippe"}}}
 	for _, text := range []string{
 		"NCI,National Cancer Institute\nflu,influenza,grippe\n",
+		"Term,Remarks,Synonym\nNCI,ours,National Cancer Institute\nflu,,influenza,grippe",
 		"# ours\nNCI, National  Cancer Institute,\n\nflu, influenza, FLU, grippe",
 		"Our synonyms\r\nTerm;Synonym 1;Synonym 2\r\nNCI;National Cancer Institute;\r\nflu;influenza;grippe\r\n",
 	} {

@@ -15,6 +15,16 @@ import (
 
 var synonymColumn = regexp.MustCompile(`^(term|word|phrase|synonym|acronym|abbreviation|expansion|meaning)s?\d*$`)
 
+// phrases leaves out the cells of other columns, such as one of remarks.
+func (c columns) phrases(cells []string) (kept []string) {
+	for i, cell := range cells {
+		if i >= len(c) || c[i] == "" || synonymColumn.MatchString(c[i]) {
+			kept = append(kept, cell)
+		}
+	}
+	return kept
+}
+
 // Synonyms reads a set of words or phrases from each row. It passes over comments, a header, and a title above that.
 func Synonyms(r io.Reader) ([]*musterv1.Synonyms, error) {
 	rows, err := sheet.Read(r, func(row sheet.Row) bool { return len(row.Cells) > 1 })
@@ -22,9 +32,13 @@ func Synonyms(r io.Reader) ([]*musterv1.Synonyms, error) {
 		return nil, err
 	}
 	rows = slices.DeleteFunc(rows, func(row sheet.Row) bool { return strings.HasPrefix(row.Cells[0], "#") })
-	if i := slices.IndexFunc(rows, func(row sheet.Row) bool { return len(row.Cells) > 1 }); i >= 0 &&
-		!slices.ContainsFunc(columnsOf(rows[i].Cells), func(name string) bool { return !synonymColumn.MatchString(name) }) {
-		rows = rows[i+1:]
+	if i := slices.IndexFunc(rows, func(row sheet.Row) bool { return len(row.Cells) > 1 }); i >= 0 {
+		if header := columnsOf(rows[i].Cells); len(slices.DeleteFunc(slices.Clone(header), func(name string) bool { return !synonymColumn.MatchString(name) })) > 1 {
+			rows = rows[i+1:]
+			for i := range rows {
+				rows[i].Cells = header.phrases(rows[i].Cells)
+			}
+		}
 	}
 	var sets []*musterv1.Synonyms
 	var faults []error
