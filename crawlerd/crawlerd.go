@@ -110,7 +110,7 @@ func (c *Crawler) open(ctx context.Context) (err error) {
 	s.Client = fetch.New(fetch.Config{
 		UserAgent: config.UserAgent, ConnectTo: config.ConnectTo, Networks: config.AllowNetworks, RootCAs: config.RootCAs,
 		Connections: pools.Connections, IdleTime: pools.IdleTime, Timeout: limits.FetchTime,
-		Memory: int64(config.Memory / 16), SpoolDir: scratch, Observe: c.measure(),
+		Memory: int64(config.Memory / 32), SpoolDir: scratch, Observe: c.measure(),
 	})
 	s.Extractor = extract.New(extract.Config{
 		Agent: s.Agent, MaxText: int(limits.TextBytes), Timeout: limits.ExtractTime, HeavyFiles: pools.DocumentReaders, CacheDir: filepath.Join(config.Dir, "cache"),

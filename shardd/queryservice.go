@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/muster-search/muster/internal/clusterpb"
 	"github.com/muster-search/muster/internal/shard"
 )
@@ -11,6 +13,8 @@ import (
 type queryService struct {
 	clusterpb.UnimplementedQueryServiceServer
 	store *store
+	// turns bounds the rounds that run at once. More would end no sooner, and each holds memory.
+	turns *semaphore.Weighted
 }
 
 func (q *queryService) Count(ctx context.Context, request *clusterpb.CountRequest) (response *clusterpb.CountResponse, _ error) {
@@ -78,6 +82,10 @@ func shardsOf[T interface{ GetShard() string }](items []T) []string {
 
 // search runs a round on exactly the named shards, keeping them open meanwhile, or says which it cannot.
 func (q *queryService) search(ctx context.Context, ids []string, round func(shard.Set) error) ([]*clusterpb.ShardFault, error) {
+	if err := q.turns.Acquire(ctx, 1); err != nil {
+		return nil, toStatus(err)
+	}
+	defer q.turns.Release(1)
 	set := make(shard.Set, len(ids))
 	files := make([]*file, 0, len(ids))
 	var faults []*clusterpb.ShardFault

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/semaphore"
 	"google.golang.org/grpc"
 
 	"github.com/muster-search/muster/internal/cluster"
@@ -105,7 +106,7 @@ func start(ctx context.Context, config Config) (*Server, error) {
 	// Workers keep the stacks that searching grows.
 	s.grpc = cluster.NewServer(credentials.ServerOption(), grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))),
 		grpc.ChainUnaryInterceptor(requestid.Receive(config.Logger), measure(config.Metrics, config.Name, s.store)))
-	queries := &queryService{store: s.store}
+	queries := &queryService{store: s.store, turns: semaphore.NewWeighted(4 * int64(runtime.GOMAXPROCS(0)))}
 	clusterpb.RegisterQueryServiceServer(s.grpc, queries)
 	clusterpb.RegisterStoreServiceServer(s.grpc, &storeService{store: s.store})
 	ctx, s.cancel = context.WithCancel(context.WithoutCancel(ctx))

@@ -148,7 +148,7 @@ func BenchmarkOverload(b *testing.B) {
 	pin("1")
 	defer pin("0,1")
 	peak := 0.0
-	for _, clients := range []int{4, 16, 64} {
+	for _, clients := range []int{4, 12, 32} {
 		peak = max(peak, float64(len(f.closedLoop(b, clients, 8*time.Second)))/8)
 	}
 

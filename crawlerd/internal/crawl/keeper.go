@@ -14,7 +14,7 @@ import (
 
 const (
 	// backlogBytes bounds one crawl's pages that are fetched and not yet recorded.
-	backlogBytes = 16 << 20
+	backlogBytes = 8 << 20
 	maxUrgent    = 16
 )
 
