@@ -92,16 +92,14 @@ func TestAHedgeGoesRoundAStalledCopy(t *testing.T) {
 	r := newRig(t, patient, 0, 0)
 	r.publish("a.gov", r.shard(permits("a.gov", 8), 0, 1))
 	r.droplets[0].stall("rank")
-	for stalled := false; !stalled; stalled = slices.Contains(r.droplets[0].calls(), "rank") {
+	// A call that is outrun by very little is not held against its droplet, so this may take several searches.
+	testenv.Eventually(t, "the stalled droplet is asked, and cools off", func() bool {
 		if got := r.search(permitsOf("a.gov")); got.GetTotal() != 8 || missing(got) != "" {
 			t.Fatalf("got %v", got)
 		}
-	}
-	r.vitals.mu.Lock()
-	defer r.vitals.mu.Unlock()
-	if _, ailing := r.vitals.ailing["d0"]; !ailing {
-		t.Error("the stalled droplet is not cooling off")
-	}
+		cooling, _ := r.vitals.state("d0")
+		return cooling && slices.Contains(r.droplets[0].calls(), "rank")
+	})
 }
 
 func TestHedgesHaveABudget(t *testing.T) {
