@@ -15,7 +15,11 @@ import (
 
 var synonymColumn = regexp.MustCompile(`^(term|word|phrase|synonym|acronym|abbreviation|expansion|meaning)s?\d*$`)
 
-// phrases leaves out the cells of other columns, such as one of remarks.
+func isSynonymHeader(row sheet.Row) bool {
+	return len(slices.DeleteFunc(columnsOf(row.Cells), func(name string) bool { return !synonymColumn.MatchString(name) })) > 1
+}
+
+// phrases leaves out the cells of other columns, such as one of remarks. With no header it keeps them all.
 func (c columns) phrases(cells []string) (kept []string) {
 	for i, cell := range cells {
 		if i >= len(c) || c[i] == "" || synonymColumn.MatchString(c[i]) {
@@ -32,19 +36,15 @@ func Synonyms(r io.Reader) ([]*musterv1.Synonyms, error) {
 		return nil, err
 	}
 	rows = slices.DeleteFunc(rows, func(row sheet.Row) bool { return strings.HasPrefix(row.Cells[0], "#") })
-	if i := slices.IndexFunc(rows, func(row sheet.Row) bool { return len(row.Cells) > 1 }); i >= 0 {
-		if header := columnsOf(rows[i].Cells); len(slices.DeleteFunc(slices.Clone(header), func(name string) bool { return !synonymColumn.MatchString(name) })) > 1 {
-			rows = rows[i+1:]
-			for i := range rows {
-				rows[i].Cells = header.phrases(rows[i].Cells)
-			}
-		}
+	var header columns
+	if i := slices.IndexFunc(rows, func(row sheet.Row) bool { return len(row.Cells) > 1 }); i >= 0 && isSynonymHeader(rows[i]) {
+		header, rows = columnsOf(rows[i].Cells), rows[i+1:]
 	}
 	var sets []*musterv1.Synonyms
 	var faults []error
 	for _, row := range rows {
-		set := &musterv1.Synonyms{Phrases: row.Cells}
-		if strings.Contains(strings.Join(row.Cells, " "), "=>") {
+		set := &musterv1.Synonyms{Phrases: header.phrases(row.Cells)}
+		if strings.Contains(strings.Join(set.GetPhrases(), " "), "=>") {
 			faults = append(faults, fmt.Errorf("line %d: synonyms work both ways here, so write a comma in place of =>", row.Line))
 		} else if err := controls.NormalizeSynonyms(set); err != nil {
 			faults = append(faults, fmt.Errorf("line %d: %w", row.Line, err))
