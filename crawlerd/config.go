@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/netip"
 	"regexp"
-	"runtime"
 	"syscall"
 	"time"
 
@@ -18,6 +17,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/muster-search/muster/internal/cpu"
 	"github.com/muster-search/muster/internal/shard"
 	"github.com/muster-search/muster/internal/weburl"
 )
@@ -116,7 +116,7 @@ func (c *Config) complete() error {
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files); err != nil {
 		return fmt.Errorf("read the limit on open files: %w", err)
 	}
-	cores, p := runtime.GOMAXPROCS(0), &c.Pools
+	cores, p := cpu.Cores(), &c.Pools
 	// A domain takes about 128 KiB, and one connection in use or idle. Half the files are left for the rest of the process.
 	p.Domains = cmp.Or(p.Domains, int(max(min(c.Memory>>17, files.Cur/2), 1)))
 	p.Connections = cmp.Or(p.Connections, p.Domains)

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"runtime"
 	"sync"
 	"time"
 
@@ -18,6 +17,7 @@ import (
 
 	"github.com/muster-search/muster/internal/cluster"
 	"github.com/muster-search/muster/internal/clusterpb"
+	"github.com/muster-search/muster/internal/cpu"
 	"github.com/muster-search/muster/internal/requestid"
 	"github.com/muster-search/muster/internal/shard"
 )
@@ -104,9 +104,9 @@ func start(ctx context.Context, config Config) (*Server, error) {
 	}
 
 	// Workers keep the stacks that searching grows.
-	s.grpc = cluster.NewServer(credentials.ServerOption(), grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))),
+	s.grpc = cluster.NewServer(credentials.ServerOption(), grpc.NumStreamWorkers(uint32(cpu.Cores())),
 		grpc.ChainUnaryInterceptor(requestid.Receive(config.Logger), measure(config.Metrics, config.Name, s.store)))
-	queries := &queryService{store: s.store, turns: semaphore.NewWeighted(4 * int64(runtime.GOMAXPROCS(0)))}
+	queries := &queryService{store: s.store, turns: semaphore.NewWeighted(4 * int64(cpu.Cores()))}
 	clusterpb.RegisterQueryServiceServer(s.grpc, queries)
 	clusterpb.RegisterStoreServiceServer(s.grpc, &storeService{store: s.store})
 	ctx, s.cancel = context.WithCancel(context.WithoutCancel(ctx))

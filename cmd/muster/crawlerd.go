@@ -13,6 +13,7 @@ import (
 
 	"github.com/muster-search/muster/crawlerd"
 	"github.com/muster-search/muster/internal/allinone"
+	"github.com/muster-search/muster/internal/cpu"
 	"github.com/muster-search/muster/internal/units"
 )
 
@@ -38,6 +39,7 @@ func newCrawlerdCommand() *cobra.Command {
 		if os.Getenv("GOGC") == "" {
 			debug.SetGCPercent(40)
 		}
+		cpu.Oversubscribe()
 		return s.run(cmd, allinone.StartCrawler, func(o output, p *allinone.Process) error {
 			o.line("The crawler %s is ready.", p.Name)
 			return nil

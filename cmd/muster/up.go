@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/muster-search/muster/internal/allinone"
+	"github.com/muster-search/muster/internal/cpu"
 	"github.com/muster-search/muster/internal/example"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
@@ -40,6 +41,7 @@ After a restart it goes on from its data folder. Other processes can join it.`,
 		if err != nil {
 			return err
 		}
+		cpu.Oversubscribe()
 		return s.run(cmd, allinone.Start, func(o output, p *allinone.Process) error {
 			if *withExample && first.GetAgency() == "" && s.configFile == "" && s.config.Crawler.ConnectTo == "" {
 				if err := crawlExample(cmd.Context(), o, p, s.config.Dir); err != nil {

@@ -86,8 +86,8 @@ func (p *Publisher) makeRoom(ctx context.Context, droplet string) bool {
 }
 
 // shed collects the domain's oldest replaced files ahead of their time, so that with a file about to
-// be stored its spare files are no larger than its generation. However often a large domain is
-// published, it then takes at most twice its size.
+// be stored its spare files are at most half its generation. However often a large domain is published,
+// it then takes at most 1.5 times its size, or twice while a publish rewrites every shard.
 func (s *stage) shed(ctx context.Context, coming uint64) {
 	var size uint64
 	for _, c := range catalog.Copies(s.base) {
@@ -106,7 +106,7 @@ func (s *stage) shed(ctx context.Context, coming uint64) {
 	slices.SortStableFunc(replaced, func(a, b catalog.Pin) int { return a.Time.Compare(b.Time) })
 	// A small domain keeps them all, since paging is worth more than their room.
 	n := 0
-	for ; n < len(replaced) && spare > max(size, s.leastSpare); n++ {
+	for ; n < len(replaced) && spare > max(size/2, s.leastSpare); n++ {
 		spare -= replaced[n].Bytes
 	}
 	if n == 0 || cluster.Sleep(ctx, min(Drain, Drain-time.Since(replaced[n-1].Time))) != nil {

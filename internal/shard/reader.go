@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"strconv"
 	"sync/atomic"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/muster-search/muster/internal/analysis"
 	"github.com/muster-search/muster/internal/clusterpb"
+	"github.com/muster-search/muster/internal/cpu"
 	"github.com/muster-search/muster/internal/fts5"
 	"github.com/muster-search/muster/internal/rank"
 	"github.com/muster-search/muster/internal/sqlite"
@@ -41,7 +41,7 @@ func Open(path string, cache *Cache) (*Reader, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open shard: %w", err)
 	}
-	r := &Reader{file: file, cache: cache, number: cache.readers.Add(1), conns: make(chan *sqlite.Conn, runtime.GOMAXPROCS(0))}
+	r := &Reader{file: file, cache: cache, number: cache.readers.Add(1), conns: make(chan *sqlite.Conn, cpu.Cores())}
 	for range cap(r.conns) {
 		r.conns <- nil
 	}
