@@ -16,7 +16,7 @@ linters:
     depguard:
       rules:
         layer-0:
-          files: ["**/internal/analysis/*.go", "**/internal/cpu/*.go", "**/internal/dates/*.go", "**/internal/fts5/*.go", "**/internal/weburl/*.go", "**/internal/spelling/*.go", "**/internal/placement/*.go", "**/internal/requestid/*.go", "**/internal/zfile/*.go", "!$test"]
+          files: ["**/internal/analysis/*.go", "**/internal/cpu/*.go", "**/internal/dates/*.go", "**/internal/logo/*.go", "**/internal/fts5/*.go", "**/internal/weburl/*.go", "**/internal/spelling/*.go", "**/internal/placement/*.go", "**/internal/requestid/*.go", "**/internal/zfile/*.go", "!$test"]
           deny:
             - {pkg: github.com/muster-search/muster, desc: layer 0 imports nothing of Muster}
         layer-1:

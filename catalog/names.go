@@ -78,8 +78,8 @@ func checkDomain(name string) error {
 	return nil
 }
 
-// Normalize puts an agency's id, aliases, scopes and controls in their stored spelling, each once, or says what
-// is wrong with them.
+// Normalize puts an agency's id, aliases, scopes, results page and controls in their stored spelling, each once,
+// or says what is wrong with them.
 func Normalize(agency *musterv1.Agency) (err error) {
 	if agency.Id, err = AgencyID(agency.GetId()); err != nil {
 		return err
@@ -110,6 +110,9 @@ func Normalize(agency *musterv1.Agency) (err error) {
 		}
 	}
 	agency.Name, agency.Aliases, agency.Scopes = strings.TrimSpace(agency.GetName()), aliases, scopes
+	if err := normalizeResultsPage(agency.GetResultsPage()); err != nil {
+		return err
+	}
 	return normalizeControls(agency.GetControls())
 }
 

@@ -46,7 +46,7 @@ func (c *Crawler) answer(ctx context.Context, question *clusterpb.Question) (*cl
 		case *clusterpb.Question_Urls:
 			answer.Urls, err = listURLs(tx, about.Urls)
 		case *clusterpb.Question_Report:
-			answer.Report, err = report(tx, name)
+			answer.Report, err = report(tx, name, !about.Report.GetNoMarks())
 		}
 		return err
 	})
@@ -119,7 +119,7 @@ func record(tx *guestbook.Tx, e *guestbook.Entry) *musterv1.UrlRecord {
 	return r
 }
 
-func report(tx *guestbook.Tx, domain string) (*musterv1.GetCrawlReportResponse, error) {
+func report(tx *guestbook.Tx, domain string, withMarks bool) (*musterv1.GetCrawlReportResponse, error) {
 	stage := func(name string, work guestbook.Work) *musterv1.StageWork {
 		return &musterv1.StageWork{Stage: name, Items: uint64(work.Items), Bytes: uint64(work.Bytes), Busy: durationpb.New(work.Busy)}
 	}
@@ -132,6 +132,9 @@ func report(tx *guestbook.Tx, domain string) (*musterv1.GetCrawlReportResponse, 
 	}
 	if tx.GapTime > 0 {
 		r.PerMinute = float64(tx.Gaps) / tx.GapTime.Minutes()
+	}
+	if !withMarks {
+		return r, nil
 	}
 	marks, err := tx.Marks()
 	for _, m := range marks {

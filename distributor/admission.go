@@ -9,10 +9,9 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/muster-search/muster/distributor/internal/door"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
-
-const retryAfter = time.Second
 
 // admission bounds the searches that are with the droplets. Nothing queues: a search that waited
 // would use up its deadline and then be work for nothing.
@@ -61,6 +60,12 @@ func (a *admission) leave(took time.Duration, partial bool) {
 	a.inFlight--
 }
 
+func (a *admission) load() float64 {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.inFlight / a.limit
+}
+
 func (a *admission) count() float64 {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -83,6 +88,6 @@ func (q *question) lighten(load float64) {
 
 func overloaded(format string, args ...any) error {
 	// Only a status of OK can take no details.
-	refusal, _ := status.Newf(codes.ResourceExhausted, format+"; try again in a second", args...).WithDetails(&errdetails.RetryInfo{RetryDelay: durationpb.New(retryAfter)})
+	refusal, _ := status.Newf(codes.ResourceExhausted, format+"; try again in a second", args...).WithDetails(&errdetails.RetryInfo{RetryDelay: durationpb.New(door.RetryAfter)})
 	return refusal.Err()
 }

@@ -1,9 +1,9 @@
 package distributor
 
 import (
+	"context"
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
@@ -13,6 +13,10 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/muster-search/muster/distributor/internal/door"
+	"github.com/muster-search/muster/distributor/internal/resultspage"
+	"github.com/muster-search/muster/distributor/internal/searchgov"
+	"github.com/muster-search/muster/distributor/internal/web"
 	"github.com/muster-search/muster/internal/weburl"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
@@ -20,39 +24,32 @@ import (
 // searchJSON has the proto's own names, and always has the empty fields.
 var searchJSON = protojson.MarshalOptions{UseProtoNames: true, EmitUnpopulated: true}
 
-// routes serves the SearchService as JSON.
+// routes serves all that is public: the SearchService as JSON, Search.gov's API and the results page.
 func (s *searcher) routes(mux *http.ServeMux) {
-	mux.HandleFunc("GET /v1/search", s.serveSearch)
+	mux.Handle("GET /v1/search", serveUnary(s.Search))
 	mux.HandleFunc("GET /v1/search/stream", s.serveStream)
-	mux.HandleFunc("GET /v1/suggest", s.serveSuggest)
+	mux.Handle("GET /v1/suggest", serveUnary(s.Suggest))
+	mux.Handle("POST /v1/click", serveUnary(s.Click))
+	searchgov.API{Find: s.site, Now: s.now}.Routes(mux)
+	resultspage.Page{Find: s.site, Now: s.now, Depth: s.limits.PagingDepth}.Routes(mux)
+	web.Routes(mux)
 }
 
-func (s *searcher) serveSuggest(w http.ResponseWriter, r *http.Request) {
-	request := &musterv1.SuggestRequest{}
-	var response *musterv1.SuggestResponse
-	err := readParameters(r, request)
-	if err == nil {
-		response, err = s.Suggest(r.Context(), request)
+func serveUnary[R, A proto.Message](call func(context.Context, R) (A, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var request R
+		var answer A
+		request = request.ProtoReflect().New().Interface().(R)
+		err := readParameters(r, request)
+		if err == nil {
+			answer, err = call(r.Context(), request)
+		}
+		if err != nil {
+			writeSearchError(w, err)
+			return
+		}
+		writeSearchJSON(w, http.StatusOK, answer)
 	}
-	if err != nil {
-		writeSearchError(w, err)
-		return
-	}
-	writeSearchJSON(w, http.StatusOK, response)
-}
-
-func (s *searcher) serveSearch(w http.ResponseWriter, r *http.Request) {
-	request := &musterv1.SearchRequest{}
-	err := readParameters(r, request)
-	var response *musterv1.SearchResponse
-	if err == nil {
-		response, err = s.Search(r.Context(), request)
-	}
-	if err != nil {
-		writeSearchError(w, err)
-		return
-	}
-	writeSearchJSON(w, http.StatusOK, response)
 }
 
 // serveStream sends each answer as a server-sent event. An error before the first has its own HTTP
@@ -118,11 +115,7 @@ func setSearchHeaders(w http.ResponseWriter, contentType string) {
 }
 
 func writeSearchError(w http.ResponseWriter, err error) {
-	if status.Code(err) == codes.ResourceExhausted {
-		w.Header().Set("Retry-After", strconv.Itoa(int(retryAfter.Seconds())))
-		w.Header().Set("Access-Control-Expose-Headers", "Retry-After")
-	}
-	writeSearchJSON(w, runtime.HTTPStatusFromCode(status.Code(err)), status.Convert(err).Proto())
+	writeSearchJSON(w, door.Status(w, err), status.Convert(err).Proto())
 }
 
 func writeSearchJSON(w http.ResponseWriter, code int, message proto.Message) {

@@ -1,9 +1,11 @@
 package distributor
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/maypok86/otter/v2"
@@ -12,6 +14,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/muster-search/muster/catalog"
+	"github.com/muster-search/muster/distributor/internal/analytics"
 	"github.com/muster-search/muster/internal/cluster"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
@@ -38,6 +41,7 @@ type searcher struct {
 	admission *admission
 	metrics   metrics
 	failures  logLimit
+	analytics *analytics.Recorder
 }
 
 func newSearcher(c *catalog.Catalog, dialer *cluster.Dialer, limits Limits, logger *slog.Logger, registry prometheus.Registerer) *searcher {
@@ -55,7 +59,7 @@ func newSearcher(c *catalog.Catalog, dialer *cluster.Dialer, limits Limits, logg
 }
 
 func (s *searcher) Search(ctx context.Context, request *musterv1.SearchRequest) (*musterv1.SearchResponse, error) {
-	return s.answer(ctx, request, nil)
+	return s.answer(ctx, request, s.byKey(request), nil)
 }
 
 func (s *searcher) StreamSearch(request *musterv1.SearchRequest, stream musterv1.SearchService_StreamSearchServer) error {
@@ -63,15 +67,34 @@ func (s *searcher) StreamSearch(request *musterv1.SearchRequest, stream musterv1
 }
 
 func (s *searcher) stream(ctx context.Context, request *musterv1.SearchRequest, send func(*musterv1.SearchResponse) error) error {
-	final, err := s.answer(ctx, request, send)
+	final, err := s.answer(ctx, request, s.byKey(request), send)
 	if err != nil {
 		return err
 	}
 	return send(final)
 }
 
+func (s *searcher) Click(_ context.Context, request *musterv1.ClickRequest) (*musterv1.ClickResponse, error) {
+	v, err := s.views.get(request.GetAgency())
+	if err == nil {
+		err = cmp.Or(v.checkKey(request.GetAccessKey()), checkLength(request.GetQuery(), s.limits))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if strings.TrimSpace(request.GetQuery()) == "" {
+		return nil, status.Error(codes.InvalidArgument, "query is missing: give that of the search that showed the link")
+	}
+	s.analytics.Click(v.agency.GetId(), request.GetQuery())
+	return &musterv1.ClickResponse{}, nil
+}
+
+func (s *searcher) byKey(request *musterv1.SearchRequest) func() (*view, error) {
+	return func() (*view, error) { return s.views.admit(request.GetAgency(), request.GetAccessKey()) }
+}
+
 // answer returns the final answer. If update is not nil, it is given the provisional ones before.
-func (s *searcher) answer(ctx context.Context, request *musterv1.SearchRequest, update func(*musterv1.SearchResponse) error) (response *musterv1.SearchResponse, err error) {
+func (s *searcher) answer(ctx context.Context, request *musterv1.SearchRequest, admit func() (*view, error), update func(*musterv1.SearchResponse) error) (response *musterv1.SearchResponse, err error) {
 	began := time.Now()
 	defer func() {
 		s.metrics.note(response, err, time.Since(began))
@@ -81,11 +104,8 @@ func (s *searcher) answer(ctx context.Context, request *musterv1.SearchRequest, 
 			s.logger.Log(ctx, s.failures.level(), "search answered in part", "agency", request.GetAgency(), "missing", len(missing), "reason", missing[0].GetReason())
 		}
 	}()
-	v, err := s.views.get(request.GetAgency())
+	v, err := admit()
 	if err != nil {
-		return nil, err
-	}
-	if err := v.allow(request.GetAccessKey()); err != nil {
 		return nil, err
 	}
 	q, err := newQuestion(request, v.agency.GetId(), v.rules, s.limits, s.now())
@@ -95,6 +115,12 @@ func (s *searcher) answer(ctx context.Context, request *musterv1.SearchRequest, 
 	if q.typed.Empty() {
 		return s.respond(v, q, &result{covered: v.index}, true), nil
 	}
+
+	defer func() {
+		if err == nil && q.start == 0 && !request.GetNoAnalytics() {
+			s.analytics.Search(v.agency.GetId(), request.GetQuery(), response)
+		}
+	}()
 
 	j := job{view: v, index: v.index, key: q.key(v.index), strict: request.GetStrict(), noCache: request.GetNoCache(), budget: budget(ctx, s.limits.Deadline)}
 	j.prepare = func(load float64) work {
@@ -200,9 +226,7 @@ func (s *searcher) respond(v *view, q *question, r *result, final bool) *musterv
 	if q.start > 0 {
 		return response
 	}
-	if url := v.picks.Route(q.typed.text); url != "" && !v.takenDown(url) {
-		response.RouteTo = url
-	}
+	response.RouteTo = v.route(q.typed.text)
 	if response.BestBets = v.picks.BestBets(q.typed.text, s.now(), v.takenDown); response.BestBets == nil && r.correction.GetApplied() {
 		response.BestBets = v.picks.BestBets(r.correction.GetQuery(), s.now(), v.takenDown)
 	}

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -18,8 +17,11 @@ import (
 	"google.golang.org/grpc/reflection"
 	"google.golang.org/grpc/status"
 
+	"github.com/muster-search/muster/distributor/internal/analytics"
+	"github.com/muster-search/muster/distributor/internal/console"
 	"github.com/muster-search/muster/distributor/internal/control"
 	"github.com/muster-search/muster/distributor/internal/crawls"
+	"github.com/muster-search/muster/distributor/internal/gateway"
 	"github.com/muster-search/muster/internal/cluster"
 	"github.com/muster-search/muster/internal/requestid"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
@@ -32,11 +34,12 @@ const maxRequest = 16 << 20
 func (s *Server) serve(ctx context.Context) error {
 	token := adminToken(s.config.Token)
 	server := cluster.NewServer(grpc.MaxRecvMsgSize(maxRequest), grpc.ChainUnaryInterceptor(requestid.Receive(s.config.Logger), token.unary), grpc.StreamInterceptor(token.stream))
-	// An admin request with a misspelt field is refused, where the gateway's default would ignore the field.
-	gateway := runtime.NewServeMux(runtime.WithMarshalerOption(runtime.MIMEWildcard, &runtime.JSONPb{MarshalOptions: searchJSON}))
 	search := newSearcher(s.catalog, &s.dialer, s.config.Limits, s.config.Logger, s.config.Metrics)
+	search.analytics = s.analytics
 	musterv1.RegisterSearchServiceServer(server, search)
-	if err := s.register(ctx, server, gateway); err != nil {
+	admin := s.registerAdmin(server)
+	adminJSON, err := admin.Handler(ctx, searchJSON)
+	if err != nil {
 		return err
 	}
 	checks := health.NewServer()
@@ -48,7 +51,9 @@ func (s *Server) serve(ctx context.Context) error {
 
 	mux := http.NewServeMux()
 	search.routes(mux)
-	mux.Handle("/v1/admin/", token.guard(limitBody(gateway)))
+	console.Routes(mux, admin, s.config.Token)
+	mux.Handle("/v1/admin/", token.guard(limitBody(adminJSON)))
+	mux.HandleFunc("GET /v1/openapi.json", gateway.ServeOpenAPI)
 	mux.Handle("GET /metrics", promhttp.HandlerFor(s.config.Metrics, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
@@ -59,7 +64,7 @@ func (s *Server) serve(ctx context.Context) error {
 		fmt.Fprintln(w, "ready")
 	})
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintln(w, "Muster is running. Search at /v1/search?agency=AGENCY&query=WORDS")
+		fmt.Fprintln(w, "Muster is running.\n\nResults page  /search?affiliate=AGENCY\nConsole       /console/\nAPI           /v1/search?agency=AGENCY&query=WORDS\nOpenAPI       /v1/openapi.json")
 	})
 
 	s.grpc = server
@@ -86,16 +91,20 @@ func (s *Server) serve(ctx context.Context) error {
 	return nil
 }
 
-// register adds the services that are behind the token. Their JSON routes are under /v1/admin/.
-func (s *Server) register(ctx context.Context, server *grpc.Server, gateway *runtime.ServeMux) error {
-	admin := &control.Admin{Catalog: s.catalog, Publisher: s.publisher, Rate: s.config.TransferRate}
-	musterv1.RegisterAdminServiceServer(server, admin)
-	musterv1.RegisterControlsServiceServer(server, admin)
-	musterv1.RegisterFleetServiceServer(server, admin)
-	crawling := &crawls.Service{Catalog: s.catalog, JetStream: s.jetStream}
-	musterv1.RegisterCrawlServiceServer(server, crawling)
-	return errors.Join(musterv1.RegisterAdminServiceHandlerServer(ctx, gateway, admin), musterv1.RegisterControlsServiceHandlerServer(ctx, gateway, admin),
-		musterv1.RegisterFleetServiceHandlerServer(ctx, gateway, admin), musterv1.RegisterCrawlServiceHandlerServer(ctx, gateway, crawling))
+// registerAdmin adds the services that are behind the token.
+func (s *Server) registerAdmin(server *grpc.Server) gateway.Admin {
+	c := &control.Admin{Catalog: s.catalog, Publisher: s.publisher, Rate: s.config.TransferRate}
+	admin := gateway.Admin{
+		Catalog: c, Controls: c, Fleet: c,
+		Crawls:    &crawls.Service{Catalog: s.catalog, JetStream: s.jetStream},
+		Analytics: &analytics.Service{Catalog: s.catalog, Recorder: s.analytics},
+	}
+	musterv1.RegisterAdminServiceServer(server, admin.Catalog)
+	musterv1.RegisterControlsServiceServer(server, admin.Controls)
+	musterv1.RegisterFleetServiceServer(server, admin.Fleet)
+	musterv1.RegisterCrawlServiceServer(server, admin.Crawls)
+	musterv1.RegisterAnalyticsServiceServer(server, admin.Analytics)
+	return admin
 }
 
 func limitBody(next http.Handler) http.Handler {

@@ -1,4 +1,4 @@
-// Package distributor answers searches by asking the droplets, and serves the admin API.
+// Package distributor answers searches by asking the droplets, and serves the APIs, the results page and the console.
 package distributor
 
 import (
@@ -20,6 +20,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/muster-search/muster/catalog"
+	"github.com/muster-search/muster/distributor/internal/analytics"
 	"github.com/muster-search/muster/distributor/internal/control"
 	"github.com/muster-search/muster/internal/cluster"
 	"github.com/muster-search/muster/internal/publish"
@@ -64,8 +65,10 @@ type Config struct {
 	RestoreAfter time.Duration
 	// TransferRate is the most bytes a second in a transfer between droplets; no limit if zero.
 	TransferRate uint64
-	Limits       Limits
-	Logger       *slog.Logger
+	// Analytics is how long the counts of searches are kept; none are if zero.
+	Analytics time.Duration
+	Limits    Limits
+	Logger    *slog.Logger
 	// Metrics is where its metrics are registered, and what it serves at /metrics; a new registry if nil.
 	Metrics *prometheus.Registry
 }
@@ -78,6 +81,7 @@ type Server struct {
 	dialer    cluster.Dialer
 	members   *cluster.Members
 	publisher *publish.Publisher
+	analytics *analytics.Recorder
 	grpc      *grpc.Server
 	http      *http.Server
 	cancel    context.CancelFunc
@@ -143,6 +147,8 @@ func (s *Server) start(ctx, background context.Context) (err error) {
 	} else if err != nil {
 		return err
 	}
+	s.analytics = analytics.New(analytics.Config{Name: config.Name, JetStream: s.jetStream, Retention: config.Analytics, Logger: config.Logger})
+	s.running.Go(func() { s.analytics.Run(background) })
 	if err := s.serve(background); err != nil {
 		return err
 	}

@@ -22,11 +22,8 @@ const (
 )
 
 func (s *searcher) Suggest(ctx context.Context, request *musterv1.SuggestRequest) (*musterv1.SuggestResponse, error) {
-	v, err := s.views.get(request.GetAgency())
+	v, err := s.views.admit(request.GetAgency(), request.GetAccessKey())
 	if err != nil {
-		return nil, err
-	}
-	if err := v.allow(request.GetAccessKey()); err != nil {
 		return nil, err
 	}
 	return s.suggest(ctx, v, request)

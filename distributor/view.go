@@ -26,6 +26,8 @@ type view struct {
 	snapshot *catalog.Snapshot
 	agency   *musterv1.Agency
 	index    *index
+	// host says that it is no agency, but a single host.
+	host bool
 	// keys are those of which a search must give one, if there are any.
 	keys []string
 	*rules
@@ -87,7 +89,7 @@ func (vs views) get(name string) (*view, error) {
 		return nil, status.Errorf(codes.NotFound, "unknown agency %.100q: it is no agency's id or alias, and no catalogued host", name)
 	}
 	c := resolved.Agency.GetControls()
-	v := &view{snapshot: snapshot, agency: resolved.Agency, index: newIndex(resolved), keys: c.GetAccessKeys()}
+	v := &view{snapshot: snapshot, agency: resolved.Agency, index: newIndex(resolved), host: !isAgency, keys: c.GetAccessKeys()}
 	if !isAgency {
 		v.keys = hostKeys(snapshot.AgenciesOf(id))
 	}
@@ -112,18 +114,40 @@ func hostKeys(agencies []*musterv1.Agency) []string {
 	return keys
 }
 
-// allow checks a request's key, and counts it against the agency's rate limit.
-func (v *view) allow(key string) error {
+// admit returns the view for a request that has the right key and is within the agency's rate limit.
+func (vs views) admit(agency, key string) (*view, error) {
+	v, err := vs.get(agency)
+	if err == nil {
+		err = v.checkKey(key)
+	}
+	if err == nil {
+		err = v.throttle()
+	}
+	return v, err
+}
+
+func (v *view) checkKey(key string) error {
 	if len(v.keys) > 0 && !slices.ContainsFunc(v.keys, func(k string) bool { return subtle.ConstantTimeCompare([]byte(k), []byte(key)) == 1 }) {
 		if key == "" {
 			return status.Errorf(codes.Unauthenticated, "access_key is missing, and %s needs one", v.agency.GetId())
 		}
 		return status.Error(codes.Unauthenticated, "access_key is wrong")
 	}
+	return nil
+}
+
+func (v *view) throttle() error {
 	if v.limiter != nil && !v.limiter.Allow() {
 		return overloaded("%s is over its rate limit of %d searches a second", v.agency.GetId(), v.source.GetRateLimit())
 	}
 	return nil
+}
+
+func (v *view) route(query string) string {
+	if url := v.picks.Route(query); url != "" && !v.takenDown(url) {
+		return url
+	}
+	return ""
 }
 
 func (v *view) takenDown(url string) bool {

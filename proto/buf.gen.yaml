@@ -8,7 +8,16 @@ plugins:
     opt: module=github.com/muster-search/muster
   - local: [go, tool, protoc-gen-grpc-gateway]
     strategy: all
-    out: .
+    out: distributor/internal/gateway
+    opt: [paths=source_relative, standalone=true, grpc_api_configuration=proto/routes.yaml]
+  - local: [go, tool, protoc-gen-openapiv2]
+    strategy: all
+    out: distributor/internal/gateway
+    exclude_types: [muster.cluster.v1]
     opt:
-      - module=github.com/muster-search/muster
       - grpc_api_configuration=proto/routes.yaml
+      - openapi_configuration=proto/openapi.yaml
+      - allow_merge=true
+      - merge_file_name=openapi
+      - json_names_for_fields=false
+      - openapi_naming_strategy=simple

@@ -1,8 +1,16 @@
-# The JSON route of each admin method. The distributor serves those of the SearchService itself.
+# The JSON route of each method.
 type: google.api.Service
 config_version: 3
 http:
   rules:
+    - selector: muster.v1.SearchService.Search
+      get: /v1/search
+    - selector: muster.v1.SearchService.Suggest
+      get: /v1/suggest
+    - selector: muster.v1.SearchService.Click
+      post: /v1/click
+    - selector: muster.v1.AnalyticsService.GetAnalytics
+      get: /v1/admin/agencies/{agency}/analytics
     - selector: muster.v1.AdminService.GetStatus
       get: /v1/admin/status
     - selector: muster.v1.AdminService.ListAgencies

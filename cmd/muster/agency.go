@@ -76,6 +76,7 @@ func (o output) agency(summary *musterv1.AgencySummary) error {
 		{"Name", cmp.Or(agency.GetName(), "-")},
 		{"Aliases", list(agency.GetAliases())},
 		{"Replicas", replicas},
+		{"Results page", resultsPageText(agency)},
 		{"Index", counted(summary.GetDomains(), "domain") + ", " + sizeText(summary.GetSize())},
 	}
 	label := "Scopes"
@@ -118,6 +119,7 @@ func newAgencyAddCommand() *cobra.Command {
 	flags.StringVar(&agency.Name, "name", "", "the `NAME` shown to visitors")
 	flags.StringSliceVar(&agency.Aliases, "alias", nil, "another `ID` that searches may give (repeatable)")
 	flags.Uint32Var(&agency.Replicas, "replicas", 0, "keep `N` copies of each shard (default: the server's --replicas)")
+	addResultsPageFlags(flags, &agency.ResultsPage)
 	cmd.Flags().AddFlagSet(markStored(flags))
 	return cmd
 }
@@ -131,10 +133,11 @@ func newAgencyChangeCommand() *cobra.Command {
 	flags.StringSliceVar(&request.RemoveAliases, "remove-alias", nil, "remove the alias `ID` (repeatable)")
 	add := flags.StringArray("add", nil, "add a `SCOPE` (repeatable)")
 	remove := flags.StringArray("remove", nil, "remove a `SCOPE` (repeatable); its domain stays in the catalog")
+	addResultsPageFlags(flags, &request.ResultsPage)
 
 	cmd := clientCommand(&cobra.Command{
 		Use:     "change AGENCY",
-		Short:   "Change an agency's name, aliases, scopes or replicas",
+		Short:   "Change an agency's name, aliases, scopes, replicas or results page",
 		Long:    "Change an agency. Searches follow at once, and nothing is indexed again.\n\n" + scopeHelp,
 		Example: "  muster agency change nih.gov --remove www.cancer.gov --add www.cancer.gov/research/",
 		Args:    cobra.MatchAll(arguments("AGENCY"), needsChange(flags)),

@@ -33,7 +33,10 @@ func newCrawlLogCommand(name, short string, errorsOnly bool) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		switch records := c.urlRecords(ctx, domains, errorsOnly); {
+		records := crawlreport.Records(domains, errorsOnly, func(request *musterv1.ListUrlsRequest) (*musterv1.ListUrlsResponse, error) {
+			return c.crawls().ListUrls(ctx, request)
+		})
+		switch {
 		case asCSV:
 			return crawlreport.CSV(c.stdout, records)
 		case c.json:
@@ -56,27 +59,6 @@ func (c *client) crawledDomains(ctx context.Context, name string) ([]string, err
 		err = errors.New(strings.TrimSuffix("nothing has been crawled in "+name, " in "))
 	}
 	return domains, err
-}
-
-func (c *client) urlRecords(ctx context.Context, domains []string, errorsOnly bool) iter.Seq2[*musterv1.UrlRecord, error] {
-	return func(yield func(*musterv1.UrlRecord, error) bool) {
-		for _, domain := range domains {
-			request := &musterv1.ListUrlsRequest{Domain: domain, ErrorsOnly: errorsOnly}
-			for more := true; more; more = request.GetPageToken() != "" {
-				page, err := c.crawls().ListUrls(ctx, request)
-				if err != nil {
-					yield(nil, err)
-					return
-				}
-				for _, record := range page.GetRecords() {
-					if !yield(record, nil) {
-						return
-					}
-				}
-				request.PageToken = page.GetNextPageToken()
-			}
-		}
-	}
 }
 
 func (o output) urlLines(records iter.Seq2[*musterv1.UrlRecord, error]) error {

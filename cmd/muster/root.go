@@ -46,7 +46,7 @@ func newRootCommand() *cobra.Command {
 	)
 	add(groupClients, newSearchCommand(), newSuggestCommand(), newStatusCommand(), newCrawlCommand(), newURLCommand(), newImportCommand(), newExportCommand(),
 		newAgencyCommand(), newDomainCommand())
-	add(groupControls, newBestBetCommand(), newSynonymCommand(), newRouteCommand(), newWeightCommand(), newAccessCommand(), newEvalCommand())
+	add(groupControls, newBestBetCommand(), newSynonymCommand(), newRouteCommand(), newWeightCommand(), newAccessCommand(), newAnalyticsCommand(), newEvalCommand())
 	add(groupFleet, newShardCommand(), newDropletCommand(), newRebalanceCommand(), newCatalogCommand(), newCredentialsCommand())
 	root.AddCommand(&cobra.Command{
 		Use:     "version",

@@ -54,6 +54,7 @@ with no server; the arguments are then all the query. Put -- before a query with
 	flags.BoolVar(&request.Explain, "explain", false, "show how each score was made")
 	flags.BoolVar(&request.Verbatim, "verbatim", false, "do not correct the spelling")
 	flags.BoolVar(&request.NoCache, "no-cache", false, "ask the droplets even if the answer is cached")
+	flags.BoolVar(&request.NoAnalytics, "no-analytics", false, "leave the search out of the agency's analytics")
 	flags.StringVar(&request.AccessKey, "access-key", "", "one of the agency's access `KEY`s, if it has any")
 	flags.StringSliceVar(&request.Domain, "domain", nil, "keep to exactly this `HOST` (repeatable)")
 	flags.StringSliceVar(&request.FileType, "file-type", nil, "keep to a `TYPE` such as pdf (repeatable)")

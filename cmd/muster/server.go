@@ -45,7 +45,7 @@ func newServer(cmd *cobra.Command) *server {
 }
 
 func (s *server) addDistributorFlags() {
-	s.addAddress(&s.config.HTTP, "http", "127.0.0.1:8080", "serve the JSON API at `ADDR`; port 0 picks a free one")
+	s.addAddress(&s.config.HTTP, "http", "127.0.0.1:8080", "serve the JSON API, the results page and the console at `ADDR`; port 0 picks a free one")
 	s.addAddress(&s.config.GRPC, "grpc", "127.0.0.1:8081", "serve the gRPC API at `ADDR`; port 0 picks a free one")
 	s.flags.StringVar(&s.config.TLSCert, "tls-cert", "", "serve both APIs over TLS, with the certificate in `FILE`")
 	s.flags.StringVar(&s.config.TLSKey, "tls-key", "", "the `FILE` with that certificate's key")
@@ -54,6 +54,8 @@ func (s *server) addDistributorFlags() {
 	s.addShardSizeFlag()
 	s.flags.Var((*units.Duration)(&s.config.Retain), "retain", "keep a replaced shard this long, for visitors who are paging (default 10m)")
 	s.flags.Lookup("retain").DefValue = ""
+	s.config.Analytics = 90 * 24 * time.Hour
+	s.flags.Var((*units.Duration)(&s.config.Analytics), "analytics", "keep the counts of searches this long; 0 counts none")
 	s.config.RestoreAfter = 5 * time.Minute
 	s.flags.Var((*units.Duration)(&s.config.RestoreAfter), "restore-after", "make a droplet's copies elsewhere once it has been down this long")
 	s.flags.Var((*units.Size)(&s.config.TransferRate), "transfer-rate", "send at most this much a second between droplets (default: no limit)")

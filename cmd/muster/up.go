@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -86,15 +87,24 @@ func (s *server) greet(ctx context.Context, o output, p *allinone.Process, agenc
 	rows := [][]string{
 		{"  Search", base + "/v1/search?agency=" + url.QueryEscape(agency) + "&query=" + query},
 		{"", muster + " search" + data + " " + shellWord(agency) + " " + query},
+		{"  Page", base + "/search?affiliate=" + url.QueryEscape(agency) + "&query=" + query},
 	}
 	if agency == "" {
 		rows = [][]string{{"  Index", muster + " crawl" + data + " --agency ID URL"}, {"", muster + " import" + data + " --agency ID FILE"}}
 	}
 	return o.table(append(rows,
 		[]string{"  Watch", muster + " status" + data},
+		[]string{"", base + "/console/  (sign in with " + tokenSource(s.config) + ")"},
 		[]string{"  Grow", muster + " shardd --data DIR --join " + p.Gossip + credentials},
 		[]string{"", muster + " crawlerd --data DIR --nats " + withoutPassword(p.NATS) + credentials},
 	))
+}
+
+func tokenSource(config allinone.Config) string {
+	if config.Token != "" {
+		return "MUSTER_TOKEN"
+	}
+	return "the token in " + filepath.Join(config.Dir, "admin.token")
 }
 
 // shellWord quotes text if a shell would otherwise act on it.

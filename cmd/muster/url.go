@@ -100,6 +100,7 @@ func (o output) urlStatus(record *musterv1.UrlRecord) error {
 			rows = append(rows, []string{name, value})
 		}
 	}
+	add(record.GetBlocked(), "Taken down", "yes, so no search shows it")
 	add(record.GetDetail() != "", "Cause", causeOf(record))
 	add(record.GetFetched() != nil, "Fetched", ago(record.GetFetched()))
 	add(record.GetStatus() != 0, "Status", number(record.GetStatus()))

@@ -53,8 +53,8 @@ type Config struct {
 	// Replicas, unless zero, becomes the cluster's default.
 	Replicas  int
 	ShardSize uint64
-	// Retain is how long replaced shards are kept.
-	Retain time.Duration
+	// Retain is how long replaced shards are kept, and Analytics the counts of searches.
+	Retain, Analytics time.Duration
 	// RestoreAfter is how long a droplet may be down, and TransferRate the most bytes a second between droplets.
 	RestoreAfter time.Duration
 	TransferRate uint64

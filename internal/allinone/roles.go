@@ -68,7 +68,7 @@ func (p *Process) startDistributor(ctx context.Context, join []string) (err erro
 	server, err := distributor.Start(ctx, distributor.Config{
 		Name: p.Name, Dir: p.path("distributor"), HTTP: p.doors, GRPC: p.doors.grpc, Token: p.Token,
 		NATS: p.nats, Gossip: config.Gossip, Join: join, Credentials: config.Credentials, Metrics: p.registry,
-		Replicas: config.Replicas, Agencies: config.File.Agencies, Domains: config.File.Domains,
+		Replicas: config.Replicas, Agencies: config.File.Agencies, Domains: config.File.Domains, Analytics: config.Analytics,
 		ShardSize: config.ShardSize, Retain: config.Retain, RestoreAfter: config.RestoreAfter, TransferRate: config.TransferRate, Logger: config.Logger,
 		Limits: distributor.Limits{
 			QueryLength: int(limits.QueryLength), QueryTerms: int(limits.QueryTerms), PagingDepth: int(limits.PagingDepth),

@@ -224,13 +224,13 @@ func (x *Question) GetUrls() *v1.ListUrlsRequest {
 	return nil
 }
 
-func (x *Question) GetReport() bool {
+func (x *Question) GetReport() *v1.GetCrawlReportRequest {
 	if x != nil {
 		if x, ok := x.About.(*Question_Report); ok {
 			return x.Report
 		}
 	}
-	return false
+	return nil
 }
 
 type isQuestion_About interface {
@@ -251,7 +251,7 @@ type Question_Urls struct {
 }
 
 type Question_Report struct {
-	Report bool `protobuf:"varint,5,opt,name=report,proto3,oneof"`
+	Report *v1.GetCrawlReportRequest `protobuf:"bytes,5,opt,name=report,proto3,oneof"`
 }
 
 func (*Question_Progress) isQuestion_About() {}
@@ -351,13 +351,13 @@ const file_muster_cluster_v1_crawl_proto_rawDesc = "" +
 	"\fDeliveredUrl\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x1a\n" +
-	"\breferrer\x18\x03 \x01(\tR\breferrer\"\xa9\x01\n" +
+	"\breferrer\x18\x03 \x01(\tR\breferrer\"\xcb\x01\n" +
 	"\bQuestion\x12\x16\n" +
 	"\x06domain\x18\x01 \x01(\tR\x06domain\x12\x1c\n" +
 	"\bprogress\x18\x02 \x01(\bH\x00R\bprogress\x12\x12\n" +
 	"\x03url\x18\x03 \x01(\tH\x00R\x03url\x120\n" +
-	"\x04urls\x18\x04 \x01(\v2\x1a.muster.v1.ListUrlsRequestH\x00R\x04urls\x12\x18\n" +
-	"\x06report\x18\x05 \x01(\bH\x00R\x06reportB\a\n" +
+	"\x04urls\x18\x04 \x01(\v2\x1a.muster.v1.ListUrlsRequestH\x00R\x04urls\x12:\n" +
+	"\x06report\x18\x05 \x01(\v2 .muster.v1.GetCrawlReportRequestH\x00R\x06reportB\a\n" +
 	"\x05about\"\xce\x02\n" +
 	"\x06Answer\x12\x14\n" +
 	"\x05error\x18\x01 \x01(\tR\x05error\x12C\n" +
@@ -389,24 +389,26 @@ var file_muster_cluster_v1_crawl_proto_goTypes = []any{
 	(*Answer)(nil),                    // 3: muster.cluster.v1.Answer
 	nil,                               // 4: muster.cluster.v1.Answer.ProgressEntry
 	(*v1.ListUrlsRequest)(nil),        // 5: muster.v1.ListUrlsRequest
-	(*v1.UrlRecord)(nil),              // 6: muster.v1.UrlRecord
-	(*v1.ListUrlsResponse)(nil),       // 7: muster.v1.ListUrlsResponse
-	(*v1.GetCrawlReportResponse)(nil), // 8: muster.v1.GetCrawlReportResponse
-	(*v1.CrawlProgress)(nil),          // 9: muster.v1.CrawlProgress
+	(*v1.GetCrawlReportRequest)(nil),  // 6: muster.v1.GetCrawlReportRequest
+	(*v1.UrlRecord)(nil),              // 7: muster.v1.UrlRecord
+	(*v1.ListUrlsResponse)(nil),       // 8: muster.v1.ListUrlsResponse
+	(*v1.GetCrawlReportResponse)(nil), // 9: muster.v1.GetCrawlReportResponse
+	(*v1.CrawlProgress)(nil),          // 10: muster.v1.CrawlProgress
 }
 var file_muster_cluster_v1_crawl_proto_depIdxs = []int32{
-	1, // 0: muster.cluster.v1.Delivery.urls:type_name -> muster.cluster.v1.DeliveredUrl
-	5, // 1: muster.cluster.v1.Question.urls:type_name -> muster.v1.ListUrlsRequest
-	4, // 2: muster.cluster.v1.Answer.progress:type_name -> muster.cluster.v1.Answer.ProgressEntry
-	6, // 3: muster.cluster.v1.Answer.url:type_name -> muster.v1.UrlRecord
-	7, // 4: muster.cluster.v1.Answer.urls:type_name -> muster.v1.ListUrlsResponse
-	8, // 5: muster.cluster.v1.Answer.report:type_name -> muster.v1.GetCrawlReportResponse
-	9, // 6: muster.cluster.v1.Answer.ProgressEntry.value:type_name -> muster.v1.CrawlProgress
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	1,  // 0: muster.cluster.v1.Delivery.urls:type_name -> muster.cluster.v1.DeliveredUrl
+	5,  // 1: muster.cluster.v1.Question.urls:type_name -> muster.v1.ListUrlsRequest
+	6,  // 2: muster.cluster.v1.Question.report:type_name -> muster.v1.GetCrawlReportRequest
+	4,  // 3: muster.cluster.v1.Answer.progress:type_name -> muster.cluster.v1.Answer.ProgressEntry
+	7,  // 4: muster.cluster.v1.Answer.url:type_name -> muster.v1.UrlRecord
+	8,  // 5: muster.cluster.v1.Answer.urls:type_name -> muster.v1.ListUrlsResponse
+	9,  // 6: muster.cluster.v1.Answer.report:type_name -> muster.v1.GetCrawlReportResponse
+	10, // 7: muster.cluster.v1.Answer.ProgressEntry.value:type_name -> muster.v1.CrawlProgress
+	8,  // [8:8] is the sub-list for method output_type
+	8,  // [8:8] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_muster_cluster_v1_crawl_proto_init() }

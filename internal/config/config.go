@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -70,6 +71,8 @@ type agency struct {
 	Domains  []string `toml:"domains"`
 	Replicas uint32   `toml:"replicas"`
 
+	ResultsPage *resultsPage `toml:"results_page"`
+
 	BestBets   []bestBet          `toml:"best_bet"`
 	Routes     []route            `toml:"route"`
 	Synonyms   [][]string         `toml:"synonyms"`
@@ -106,7 +109,7 @@ func Load(path string) (File, error) {
 		return File{}, fmt.Errorf("read the config file: %w", err)
 	}
 	defer f.Close()
-	file, err := read(f)
+	file, err := read(f, filepath.Dir(path))
 	if err != nil {
 		return File{}, fmt.Errorf("%s: %w", path, err)
 	}
@@ -114,7 +117,8 @@ func Load(path string) (File, error) {
 	return file, nil
 }
 
-func read(r io.Reader) (File, error) {
+// read finds the files that the text names in dir.
+func read(r io.Reader, dir string) (File, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxSize+1))
 	if err != nil {
 		return File{}, err
@@ -130,7 +134,7 @@ func read(r io.Reader) (File, error) {
 	if err != nil {
 		return File{}, explain(err)
 	}
-	return doc.check()
+	return doc.check(dir)
 }
 
 // explain gives the decoder's errors their line numbers.
@@ -150,7 +154,7 @@ func explain(err error) error {
 	return err
 }
 
-func (doc document) check() (File, error) {
+func (doc document) check(dir string) (File, error) {
 	file := File{Limits: doc.Limits}
 	names := map[string]bool{}
 	for i, a := range doc.Agencies {
@@ -161,7 +165,11 @@ func (doc document) check() (File, error) {
 		for _, scope := range a.Domains {
 			agency.Scopes = append(agency.Scopes, &musterv1.Scope{Domain: scope})
 		}
-		if err := catalog.Normalize(agency); err != nil {
+		var err error
+		if agency.ResultsPage, err = a.ResultsPage.load(dir); err == nil {
+			err = catalog.Normalize(agency)
+		}
+		if err != nil {
 			return File{}, fmt.Errorf("agency %.100s: %w", a.ID, err)
 		}
 		for _, name := range append([]string{agency.GetId()}, agency.GetAliases()...) {

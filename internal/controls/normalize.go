@@ -3,6 +3,7 @@
 package controls
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,7 +35,7 @@ func Normalize(c *musterv1.Controls) error {
 	urls := map[string]bool{}
 	for _, bet := range c.GetBestBets() {
 		if err := NormalizeBet(bet); err != nil {
-			return fmt.Errorf("best bet %.100q: %w", bet.GetUrl(), err)
+			return fmt.Errorf("best bet %.100q: %w", cmp.Or(bet.GetTitle(), bet.GetUrl()), err)
 		}
 		if urls[bet.GetUrl()] {
 			return fmt.Errorf("two best bets have the URL %s", bet.GetUrl())

@@ -2,6 +2,7 @@ package controls
 
 import (
 	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -89,6 +90,14 @@ func (p *Picks) BestBets(query string, now time.Time, hidden func(url string) bo
 		}
 	}
 	return picks
+}
+
+// Titled returns the bets to show whose titles start with a text, apart from those that match by keywords only.
+func (p *Picks) Titled(prefix string, now time.Time, hidden func(url string) bool) []*musterv1.BestBet {
+	prefix, today := strings.ToLower(prefix), now.UTC().Format(time.DateOnly)
+	return slices.DeleteFunc(slices.Clone(p.bets), func(bet *musterv1.BestBet) bool {
+		return bet.GetKeywordsOnly() || !strings.HasPrefix(strings.ToLower(bet.GetTitle()), prefix) || !Live(bet, today) || hidden(bet.GetUrl())
+	})
 }
 
 // Live reports whether a bet is shown on a day, given as YYYY-MM-DD.

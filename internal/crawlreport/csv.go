@@ -24,6 +24,28 @@ func Outcome(r *musterv1.UrlRecord) string {
 	return "unknown"
 }
 
+// Records pages through the domains' guestbooks with list, which is CrawlService.ListUrls.
+func Records(domains []string, errorsOnly bool, list func(*musterv1.ListUrlsRequest) (*musterv1.ListUrlsResponse, error)) iter.Seq2[*musterv1.UrlRecord, error] {
+	return func(yield func(*musterv1.UrlRecord, error) bool) {
+		for _, domain := range domains {
+			request := &musterv1.ListUrlsRequest{Domain: domain, ErrorsOnly: errorsOnly}
+			for more := true; more; more = request.GetPageToken() != "" {
+				page, err := list(request)
+				if err != nil {
+					yield(nil, err)
+					return
+				}
+				for _, record := range page.GetRecords() {
+					if !yield(record, nil) {
+						return
+					}
+				}
+				request.PageToken = page.GetNextPageToken()
+			}
+		}
+	}
+}
+
 // CSV writes a header and a row for each record.
 func CSV(w io.Writer, records iter.Seq2[*musterv1.UrlRecord, error]) error {
 	out := csv.NewWriter(w)

@@ -14,7 +14,7 @@ import (
 
 // The timeline's layout, in pixels.
 const (
-	labelWidth, plotWidth, rateWidth = 240, 900, 130
+	labelWidth, plotWidth, rateWidth = 210, 720, 110
 	top, rowHeight, bottom           = 40, 20, 30
 )
 
@@ -60,7 +60,7 @@ func Timeline(w io.Writer, reports []*musterv1.GetCrawlReportResponse) error {
 			labelWidth-8, y+14, html.EscapeString(terminal.Line(report.GetDomain())), labelWidth+plotWidth+10, report.GetPerMinute())
 		for _, mark := range report.GetMarks() {
 			fmt.Fprintf(out, `<rect x="%.2f" y="%d" width="%.2f" height="14" fill="%s"/>`+"\n",
-				labelWidth+x(mark.GetStart().AsTime().Sub(start)), y+3, max(x(took(mark)), 1), classes[classOf(mark.GetStatus())].colour)
+				labelWidth+x(mark.GetStart().AsTime().Sub(start)), y+3, max(x(took(mark)), 1.5), classes[classOf(mark.GetStatus())].colour)
 		}
 		fmt.Fprintln(out, "</g>")
 	}

@@ -46,7 +46,7 @@ type Search func(context.Context, *musterv1.SearchRequest) (*musterv1.SearchResp
 func Run(ctx context.Context, queries []Query, search Search) (Report, error) {
 	var report Report
 	for _, q := range queries {
-		response, err := search(ctx, &musterv1.SearchRequest{Query: q.Text, PageSize: depth, Strict: true})
+		response, err := search(ctx, &musterv1.SearchRequest{Query: q.Text, PageSize: depth, Strict: true, NoAnalytics: true})
 		if err != nil {
 			return Report{}, fmt.Errorf("query %.100q: %w", q.ID, err)
 		}

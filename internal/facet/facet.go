@@ -17,6 +17,12 @@ import (
 // HTML is the file type of a web page.
 const HTML = "html"
 
+// Spans are the values of the date facets: so many days before today's start.
+var Spans = [...]struct {
+	Name string
+	Days int
+}{{"last_week", 7}, {"last_month", 30}, {"last_year", 365}}
+
 // Value is one value of one facet.
 type Value struct {
 	Kind clusterpb.FacetKind
@@ -75,23 +81,30 @@ func spell(text string) string {
 	return norm.NFC.String(strings.ToLower(strings.Join(strings.Fields(text), " ")))
 }
 
+const office = "application/vnd.openxmlformats-officedocument."
+
+// fileTypes has each one's short name, its media type and its other names. Visitors do not tell the old Office formats from the new.
+var fileTypes = [...][]string{
+	{HTML, "text/html", "", "htm", "application/xhtml+xml"},
+	{"txt", "text/plain", "text"},
+	{"pdf", "application/pdf"},
+	{"docx", office + "wordprocessingml.document", "doc", "application/msword"},
+	{"xlsx", office + "spreadsheetml.sheet", "xls", "application/vnd.ms-excel"},
+	{"pptx", office + "presentationml.presentation", "ppt", "application/vnd.ms-powerpoint"},
+}
+
 // FileType returns the short name for a media type or a file's extension.
-func FileType(name string) string {
-	const office = "application/vnd.openxmlformats-officedocument."
-	switch name = strings.TrimPrefix(spell(name), "."); name {
-	case "", "htm", "text/html", "application/xhtml+xml":
-		return HTML
-	case "text", "text/plain":
-		return "txt"
-	case "application/pdf":
-		return "pdf"
-	// Visitors do not tell the old Office formats from the new.
-	case "doc", "application/msword", office + "wordprocessingml.document":
-		return "docx"
-	case "xls", "application/vnd.ms-excel", office + "spreadsheetml.sheet":
-		return "xlsx"
-	case "ppt", "application/vnd.ms-powerpoint", office + "presentationml.presentation":
-		return "pptx"
+func FileType(name string) string { return namesOf(name)[0] }
+
+// MediaType is the reverse of FileType.
+func MediaType(name string) string { return namesOf(name)[1] }
+
+func namesOf(name string) []string {
+	name = strings.TrimPrefix(spell(name), ".")
+	for _, names := range fileTypes {
+		if slices.Contains(names, name) {
+			return names
+		}
 	}
-	return name
+	return []string{name, name}
 }

@@ -73,3 +73,6 @@ func cutOperator(text, operator string) (rest string, ok bool) {
 	}
 	return text[len(operator):], true
 }
+
+// Quote returns the text as one phrase.
+func Quote(text string) string { return `"` + strings.ReplaceAll(tidy(text), `"`, "") + `"` }

@@ -110,16 +110,10 @@ func within(p *clusterpb.Period, moment uint64) bool {
 	return p == nil || moment != 0 && p.GetSince() <= moment && moment < p.GetUntil()
 }
 
-// spans are the values of the date facets.
-var spans = [...]struct {
-	name string
-	days rank.Moment
-}{{"last_week", 7}, {"last_month", 30}, {"last_year", 365}}
-
 // count returns the facets of some pages. scratch has a zero for each value, before and after.
 func (t *facetTable) count(pages iter.Seq[uint32], table *pageTable, now rank.Moment, scratch []uint32) []*clusterpb.FacetCount {
 	var seen []uint32
-	var dated [2][len(spans)]uint32
+	var dated [2][len(facet.Spans)]uint32
 	for page := range pages {
 		for _, value := range t.of(page) {
 			if scratch[value]++; scratch[value] == 1 {
@@ -127,8 +121,8 @@ func (t *facetTable) count(pages iter.Seq[uint32], table *pageTable, now rank.Mo
 			}
 		}
 		for i, moment := range [...]rank.Moment{table.pages[page].Updated, rank.Moment(t.Created[page])} {
-			for j := range spans {
-				if moment != 0 && moment+spans[j].days*rank.Day >= now {
+			for j, span := range facet.Spans {
+				if moment != 0 && moment+rank.Moment(span.Days)*rank.Day >= now {
 					dated[i][j]++
 				}
 			}
@@ -141,7 +135,7 @@ func (t *facetTable) count(pages iter.Seq[uint32], table *pageTable, now rank.Mo
 	for i, kind := range [...]clusterpb.FacetKind{clusterpb.FacetKind_FACET_KIND_UPDATED, clusterpb.FacetKind_FACET_KIND_CREATED} {
 		for j, n := range dated[i] {
 			if n > 0 {
-				counts = append(counts, &clusterpb.FacetCount{Kind: kind, Value: spans[j].name, Count: n})
+				counts = append(counts, &clusterpb.FacetCount{Kind: kind, Value: facet.Spans[j].Name, Count: n})
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/muster-search/muster/internal/clusterpb"
+	"github.com/muster-search/muster/internal/weburl"
 )
 
 // pageRange is the pages numbered from start up to, but not including, end.
@@ -99,19 +100,11 @@ func (r *Reader) filterSites(pages pageSet, filter *clusterpb.SiteFilter) error 
 	g := r.newRegion()
 	for _, domain := range r.summary.GetDomains() {
 		for _, site := range filter.GetSites() {
-			if inHost(domain, site.GetHost()) {
+			if weburl.InHost(domain, site.GetHost()) {
 				// /news is neither /newsletter nor /news.html.
 				g.add(domain, site.GetPath(), "/", endOfURL, "?", "#")
 			}
 		}
 	}
 	return g.apply(pages, filter.GetExcluded())
-}
-
-// inHost reports whether a domain is a host or one of its subdomains. A host without a port has them all.
-func inHost(domain, host string) bool {
-	if i := strings.LastIndexByte(domain, ':'); i > strings.LastIndexByte(domain, ']') && !strings.HasSuffix(host, domain[i:]) {
-		domain = domain[:i]
-	}
-	return strings.HasSuffix("."+domain, "."+host)
 }

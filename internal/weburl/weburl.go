@@ -77,3 +77,11 @@ func split(url string) (domain, path string) {
 	}
 	return rest, "/"
 }
+
+// InHost reports whether a domain is a host or one of its subdomains. A host without a port has them all.
+func InHost(domain, host string) bool {
+	if i := strings.LastIndexByte(domain, ':'); i > strings.LastIndexByte(domain, ']') && !strings.HasSuffix(host, domain[i:]) {
+		domain = domain[:i]
+	}
+	return strings.HasSuffix("."+domain, "."+host)
+}

@@ -89,7 +89,7 @@ func (a *Admin) UpdateAgency(ctx context.Context, request *musterv1.UpdateAgency
 		return nil, unknown("agency", request.GetAgency())
 	}
 	id := current.GetId()
-	add := &musterv1.Agency{Id: id, Aliases: request.GetAddAliases(), Scopes: request.GetAddScopes()}
+	add := &musterv1.Agency{Id: id, Aliases: request.GetAddAliases(), Scopes: request.GetAddScopes(), ResultsPage: request.GetResultsPage()}
 	remove := &musterv1.Agency{Id: id, Aliases: request.GetRemoveAliases(), Scopes: request.GetRemoveScopes()}
 	for _, part := range []*musterv1.Agency{add, remove} {
 		if err := catalog.Normalize(part); err != nil {

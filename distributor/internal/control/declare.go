@@ -93,6 +93,7 @@ func declareAgency(ctx context.Context, c *catalog.Catalog, declared *musterv1.A
 	err := c.PutAgency(ctx, declared.GetId(), func(agency *musterv1.Agency) error {
 		agency.Name = cmp.Or(declared.GetName(), agency.GetName())
 		agency.Replicas = cmp.Or(declared.GetReplicas(), agency.GetReplicas())
+		proto.Merge(agency, &musterv1.Agency{ResultsPage: declared.GetResultsPage()})
 		agency.Aliases = slices.Concat(declared.GetAliases(), agency.GetAliases())
 		// For a host that the file names, its scopes are the only ones, so that it can narrow one to a folder.
 		others := slices.DeleteFunc(agency.Scopes, func(scope *musterv1.Scope) bool { return named[scope.GetDomain()] })

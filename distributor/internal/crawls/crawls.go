@@ -186,6 +186,10 @@ func (s *Service) SteerCrawl(ctx context.Context, request *musterv1.SteerCrawlRe
 		return nil, err
 	}
 	domains, err := s.resolve(request.GetName())
+	if request.GetDomainOnly() {
+		domains = make([]*musterv1.Domain, 1)
+		domains[0], err = s.domain(request.GetName())
+	}
 	if err != nil {
 		return nil, err
 	}

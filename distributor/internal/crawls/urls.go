@@ -8,6 +8,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/muster-search/muster/internal/clusterpb"
+	"github.com/muster-search/muster/internal/controls"
 	"github.com/muster-search/muster/internal/crawljob"
 	"github.com/muster-search/muster/internal/weburl"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
@@ -45,14 +46,15 @@ func (s *Service) GetUrl(ctx context.Context, request *musterv1.GetUrlRequest) (
 	if err != nil {
 		return nil, err
 	}
-	if answer.GetUrl() != nil {
-		return &musterv1.GetUrlResponse{Record: answer.GetUrl()}, nil
+	record := answer.GetUrl()
+	if record == nil {
+		record = &musterv1.UrlRecord{Url: url, Detail: "no seed, link or sitemap that the crawl has read leads to it"}
+		if warning := domain.GetCrawl().GetWarning(); warning != "" {
+			record.Detail += "; the crawl says: " + warning
+		}
 	}
-	detail := "no seed, link or sitemap that the crawl has read leads to it"
-	if warning := domain.GetCrawl().GetWarning(); warning != "" {
-		detail += "; the crawl says: " + warning
-	}
-	return &musterv1.GetUrlResponse{Record: &musterv1.UrlRecord{Url: url, Detail: detail}}, nil
+	record.Blocked = controls.TakenDown(domain.GetTakedowns(), url)
+	return &musterv1.GetUrlResponse{Record: record}, nil
 }
 
 // RefetchUrl returns once the request is stored.
@@ -92,6 +94,6 @@ func (s *Service) GetCrawlReport(ctx context.Context, request *musterv1.GetCrawl
 	if err != nil {
 		return nil, err
 	}
-	answer, err := s.ask(ctx, domain, &clusterpb.Question{About: &clusterpb.Question_Report{Report: true}})
+	answer, err := s.ask(ctx, domain, &clusterpb.Question{About: &clusterpb.Question_Report{Report: request}})
 	return answer.GetReport(), err
 }

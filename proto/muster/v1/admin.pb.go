@@ -690,11 +690,12 @@ type UpdateAgencyRequest struct {
 	Agency string                 `protobuf:"bytes,1,opt,name=agency,proto3" json:"agency,omitempty"`
 	Name   *string                `protobuf:"bytes,2,opt,name=name,proto3,oneof" json:"name,omitempty"`
 	// The controller makes or drops copies to match.
-	Replicas      *uint32  `protobuf:"varint,3,opt,name=replicas,proto3,oneof" json:"replicas,omitempty"`
-	AddAliases    []string `protobuf:"bytes,4,rep,name=add_aliases,json=addAliases,proto3" json:"add_aliases,omitempty"`
-	RemoveAliases []string `protobuf:"bytes,5,rep,name=remove_aliases,json=removeAliases,proto3" json:"remove_aliases,omitempty"`
-	AddScopes     []*Scope `protobuf:"bytes,6,rep,name=add_scopes,json=addScopes,proto3" json:"add_scopes,omitempty"`
-	RemoveScopes  []*Scope `protobuf:"bytes,7,rep,name=remove_scopes,json=removeScopes,proto3" json:"remove_scopes,omitempty"`
+	Replicas      *uint32      `protobuf:"varint,3,opt,name=replicas,proto3,oneof" json:"replicas,omitempty"`
+	AddAliases    []string     `protobuf:"bytes,4,rep,name=add_aliases,json=addAliases,proto3" json:"add_aliases,omitempty"`
+	RemoveAliases []string     `protobuf:"bytes,5,rep,name=remove_aliases,json=removeAliases,proto3" json:"remove_aliases,omitempty"`
+	AddScopes     []*Scope     `protobuf:"bytes,6,rep,name=add_scopes,json=addScopes,proto3" json:"add_scopes,omitempty"`
+	RemoveScopes  []*Scope     `protobuf:"bytes,7,rep,name=remove_scopes,json=removeScopes,proto3" json:"remove_scopes,omitempty"`
+	ResultsPage   *ResultsPage `protobuf:"bytes,8,opt,name=results_page,json=resultsPage,proto3" json:"results_page,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -774,6 +775,13 @@ func (x *UpdateAgencyRequest) GetAddScopes() []*Scope {
 func (x *UpdateAgencyRequest) GetRemoveScopes() []*Scope {
 	if x != nil {
 		return x.RemoveScopes
+	}
+	return nil
+}
+
+func (x *UpdateAgencyRequest) GetResultsPage() *ResultsPage {
+	if x != nil {
+		return x.ResultsPage
 	}
 	return nil
 }
@@ -1966,7 +1974,7 @@ const file_muster_v1_admin_proto_rawDesc = "" +
 	"\x13CreateAgencyRequest\x12)\n" +
 	"\x06agency\x18\x01 \x01(\v2\x11.muster.v1.AgencyR\x06agency\"J\n" +
 	"\x14CreateAgencyResponse\x122\n" +
-	"\asummary\x18\x01 \x01(\v2\x18.muster.v1.AgencySummaryR\asummary\"\xad\x02\n" +
+	"\asummary\x18\x01 \x01(\v2\x18.muster.v1.AgencySummaryR\asummary\"\xe8\x02\n" +
 	"\x13UpdateAgencyRequest\x12\x16\n" +
 	"\x06agency\x18\x01 \x01(\tR\x06agency\x12\x17\n" +
 	"\x04name\x18\x02 \x01(\tH\x00R\x04name\x88\x01\x01\x12\x1f\n" +
@@ -1976,7 +1984,8 @@ const file_muster_v1_admin_proto_rawDesc = "" +
 	"\x0eremove_aliases\x18\x05 \x03(\tR\rremoveAliases\x12/\n" +
 	"\n" +
 	"add_scopes\x18\x06 \x03(\v2\x10.muster.v1.ScopeR\taddScopes\x125\n" +
-	"\rremove_scopes\x18\a \x03(\v2\x10.muster.v1.ScopeR\fremoveScopesB\a\n" +
+	"\rremove_scopes\x18\a \x03(\v2\x10.muster.v1.ScopeR\fremoveScopes\x129\n" +
+	"\fresults_page\x18\b \x01(\v2\x16.muster.v1.ResultsPageR\vresultsPageB\a\n" +
 	"\x05_nameB\v\n" +
 	"\t_replicas\"J\n" +
 	"\x14UpdateAgencyResponse\x122\n" +
@@ -2117,10 +2126,11 @@ var file_muster_v1_admin_proto_goTypes = []any{
 	(*Droplet)(nil),               // 39: muster.v1.Droplet
 	(*DomainCrawl)(nil),           // 40: muster.v1.DomainCrawl
 	(*Scope)(nil),                 // 41: muster.v1.Scope
-	(*CrawlSettings)(nil),         // 42: muster.v1.CrawlSettings
-	(*fieldmaskpb.FieldMask)(nil), // 43: google.protobuf.FieldMask
-	(*Shard)(nil),                 // 44: muster.v1.Shard
-	(*Page)(nil),                  // 45: muster.v1.Page
+	(*ResultsPage)(nil),           // 42: muster.v1.ResultsPage
+	(*CrawlSettings)(nil),         // 43: muster.v1.CrawlSettings
+	(*fieldmaskpb.FieldMask)(nil), // 44: google.protobuf.FieldMask
+	(*Shard)(nil),                 // 45: muster.v1.Shard
+	(*Page)(nil),                  // 46: muster.v1.Page
 }
 var file_muster_v1_admin_proto_depIdxs = []int32{
 	37, // 0: muster.v1.AgencySummary.agency:type_name -> muster.v1.Agency
@@ -2139,56 +2149,57 @@ var file_muster_v1_admin_proto_depIdxs = []int32{
 	1,  // 13: muster.v1.CreateAgencyResponse.summary:type_name -> muster.v1.AgencySummary
 	41, // 14: muster.v1.UpdateAgencyRequest.add_scopes:type_name -> muster.v1.Scope
 	41, // 15: muster.v1.UpdateAgencyRequest.remove_scopes:type_name -> muster.v1.Scope
-	1,  // 16: muster.v1.UpdateAgencyResponse.summary:type_name -> muster.v1.AgencySummary
-	2,  // 17: muster.v1.ListDomainsResponse.domains:type_name -> muster.v1.DomainSummary
-	2,  // 18: muster.v1.GetDomainResponse.summary:type_name -> muster.v1.DomainSummary
-	42, // 19: muster.v1.CreateDomainRequest.settings:type_name -> muster.v1.CrawlSettings
-	2,  // 20: muster.v1.CreateDomainResponse.summary:type_name -> muster.v1.DomainSummary
-	42, // 21: muster.v1.UpdateDomainRequest.settings:type_name -> muster.v1.CrawlSettings
-	43, // 22: muster.v1.UpdateDomainRequest.update_mask:type_name -> google.protobuf.FieldMask
-	2,  // 23: muster.v1.UpdateDomainResponse.summary:type_name -> muster.v1.DomainSummary
-	29, // 24: muster.v1.ListShardsResponse.shards:type_name -> muster.v1.DomainShard
-	44, // 25: muster.v1.DomainShard.shard:type_name -> muster.v1.Shard
-	45, // 26: muster.v1.ImportPagesRequest.pages:type_name -> muster.v1.Page
-	32, // 27: muster.v1.ImportPagesResponse.domains:type_name -> muster.v1.ImportedDomain
-	30, // 28: muster.v1.StreamImportRequest.part:type_name -> muster.v1.ImportPagesRequest
-	31, // 29: muster.v1.StreamImportResponse.result:type_name -> muster.v1.ImportPagesResponse
-	45, // 30: muster.v1.ExportPagesResponse.pages:type_name -> muster.v1.Page
-	5,  // 31: muster.v1.AdminService.GetStatus:input_type -> muster.v1.GetStatusRequest
-	7,  // 32: muster.v1.AdminService.ListAgencies:input_type -> muster.v1.ListAgenciesRequest
-	9,  // 33: muster.v1.AdminService.GetAgency:input_type -> muster.v1.GetAgencyRequest
-	11, // 34: muster.v1.AdminService.CreateAgency:input_type -> muster.v1.CreateAgencyRequest
-	13, // 35: muster.v1.AdminService.UpdateAgency:input_type -> muster.v1.UpdateAgencyRequest
-	15, // 36: muster.v1.AdminService.DeleteAgency:input_type -> muster.v1.DeleteAgencyRequest
-	17, // 37: muster.v1.AdminService.ListDomains:input_type -> muster.v1.ListDomainsRequest
-	19, // 38: muster.v1.AdminService.GetDomain:input_type -> muster.v1.GetDomainRequest
-	21, // 39: muster.v1.AdminService.CreateDomain:input_type -> muster.v1.CreateDomainRequest
-	23, // 40: muster.v1.AdminService.UpdateDomain:input_type -> muster.v1.UpdateDomainRequest
-	25, // 41: muster.v1.AdminService.DeleteDomain:input_type -> muster.v1.DeleteDomainRequest
-	27, // 42: muster.v1.AdminService.ListShards:input_type -> muster.v1.ListShardsRequest
-	30, // 43: muster.v1.AdminService.ImportPages:input_type -> muster.v1.ImportPagesRequest
-	33, // 44: muster.v1.AdminService.StreamImport:input_type -> muster.v1.StreamImportRequest
-	35, // 45: muster.v1.AdminService.ExportPages:input_type -> muster.v1.ExportPagesRequest
-	6,  // 46: muster.v1.AdminService.GetStatus:output_type -> muster.v1.GetStatusResponse
-	8,  // 47: muster.v1.AdminService.ListAgencies:output_type -> muster.v1.ListAgenciesResponse
-	10, // 48: muster.v1.AdminService.GetAgency:output_type -> muster.v1.GetAgencyResponse
-	12, // 49: muster.v1.AdminService.CreateAgency:output_type -> muster.v1.CreateAgencyResponse
-	14, // 50: muster.v1.AdminService.UpdateAgency:output_type -> muster.v1.UpdateAgencyResponse
-	16, // 51: muster.v1.AdminService.DeleteAgency:output_type -> muster.v1.DeleteAgencyResponse
-	18, // 52: muster.v1.AdminService.ListDomains:output_type -> muster.v1.ListDomainsResponse
-	20, // 53: muster.v1.AdminService.GetDomain:output_type -> muster.v1.GetDomainResponse
-	22, // 54: muster.v1.AdminService.CreateDomain:output_type -> muster.v1.CreateDomainResponse
-	24, // 55: muster.v1.AdminService.UpdateDomain:output_type -> muster.v1.UpdateDomainResponse
-	26, // 56: muster.v1.AdminService.DeleteDomain:output_type -> muster.v1.DeleteDomainResponse
-	28, // 57: muster.v1.AdminService.ListShards:output_type -> muster.v1.ListShardsResponse
-	31, // 58: muster.v1.AdminService.ImportPages:output_type -> muster.v1.ImportPagesResponse
-	34, // 59: muster.v1.AdminService.StreamImport:output_type -> muster.v1.StreamImportResponse
-	36, // 60: muster.v1.AdminService.ExportPages:output_type -> muster.v1.ExportPagesResponse
-	46, // [46:61] is the sub-list for method output_type
-	31, // [31:46] is the sub-list for method input_type
-	31, // [31:31] is the sub-list for extension type_name
-	31, // [31:31] is the sub-list for extension extendee
-	0,  // [0:31] is the sub-list for field type_name
+	42, // 16: muster.v1.UpdateAgencyRequest.results_page:type_name -> muster.v1.ResultsPage
+	1,  // 17: muster.v1.UpdateAgencyResponse.summary:type_name -> muster.v1.AgencySummary
+	2,  // 18: muster.v1.ListDomainsResponse.domains:type_name -> muster.v1.DomainSummary
+	2,  // 19: muster.v1.GetDomainResponse.summary:type_name -> muster.v1.DomainSummary
+	43, // 20: muster.v1.CreateDomainRequest.settings:type_name -> muster.v1.CrawlSettings
+	2,  // 21: muster.v1.CreateDomainResponse.summary:type_name -> muster.v1.DomainSummary
+	43, // 22: muster.v1.UpdateDomainRequest.settings:type_name -> muster.v1.CrawlSettings
+	44, // 23: muster.v1.UpdateDomainRequest.update_mask:type_name -> google.protobuf.FieldMask
+	2,  // 24: muster.v1.UpdateDomainResponse.summary:type_name -> muster.v1.DomainSummary
+	29, // 25: muster.v1.ListShardsResponse.shards:type_name -> muster.v1.DomainShard
+	45, // 26: muster.v1.DomainShard.shard:type_name -> muster.v1.Shard
+	46, // 27: muster.v1.ImportPagesRequest.pages:type_name -> muster.v1.Page
+	32, // 28: muster.v1.ImportPagesResponse.domains:type_name -> muster.v1.ImportedDomain
+	30, // 29: muster.v1.StreamImportRequest.part:type_name -> muster.v1.ImportPagesRequest
+	31, // 30: muster.v1.StreamImportResponse.result:type_name -> muster.v1.ImportPagesResponse
+	46, // 31: muster.v1.ExportPagesResponse.pages:type_name -> muster.v1.Page
+	5,  // 32: muster.v1.AdminService.GetStatus:input_type -> muster.v1.GetStatusRequest
+	7,  // 33: muster.v1.AdminService.ListAgencies:input_type -> muster.v1.ListAgenciesRequest
+	9,  // 34: muster.v1.AdminService.GetAgency:input_type -> muster.v1.GetAgencyRequest
+	11, // 35: muster.v1.AdminService.CreateAgency:input_type -> muster.v1.CreateAgencyRequest
+	13, // 36: muster.v1.AdminService.UpdateAgency:input_type -> muster.v1.UpdateAgencyRequest
+	15, // 37: muster.v1.AdminService.DeleteAgency:input_type -> muster.v1.DeleteAgencyRequest
+	17, // 38: muster.v1.AdminService.ListDomains:input_type -> muster.v1.ListDomainsRequest
+	19, // 39: muster.v1.AdminService.GetDomain:input_type -> muster.v1.GetDomainRequest
+	21, // 40: muster.v1.AdminService.CreateDomain:input_type -> muster.v1.CreateDomainRequest
+	23, // 41: muster.v1.AdminService.UpdateDomain:input_type -> muster.v1.UpdateDomainRequest
+	25, // 42: muster.v1.AdminService.DeleteDomain:input_type -> muster.v1.DeleteDomainRequest
+	27, // 43: muster.v1.AdminService.ListShards:input_type -> muster.v1.ListShardsRequest
+	30, // 44: muster.v1.AdminService.ImportPages:input_type -> muster.v1.ImportPagesRequest
+	33, // 45: muster.v1.AdminService.StreamImport:input_type -> muster.v1.StreamImportRequest
+	35, // 46: muster.v1.AdminService.ExportPages:input_type -> muster.v1.ExportPagesRequest
+	6,  // 47: muster.v1.AdminService.GetStatus:output_type -> muster.v1.GetStatusResponse
+	8,  // 48: muster.v1.AdminService.ListAgencies:output_type -> muster.v1.ListAgenciesResponse
+	10, // 49: muster.v1.AdminService.GetAgency:output_type -> muster.v1.GetAgencyResponse
+	12, // 50: muster.v1.AdminService.CreateAgency:output_type -> muster.v1.CreateAgencyResponse
+	14, // 51: muster.v1.AdminService.UpdateAgency:output_type -> muster.v1.UpdateAgencyResponse
+	16, // 52: muster.v1.AdminService.DeleteAgency:output_type -> muster.v1.DeleteAgencyResponse
+	18, // 53: muster.v1.AdminService.ListDomains:output_type -> muster.v1.ListDomainsResponse
+	20, // 54: muster.v1.AdminService.GetDomain:output_type -> muster.v1.GetDomainResponse
+	22, // 55: muster.v1.AdminService.CreateDomain:output_type -> muster.v1.CreateDomainResponse
+	24, // 56: muster.v1.AdminService.UpdateDomain:output_type -> muster.v1.UpdateDomainResponse
+	26, // 57: muster.v1.AdminService.DeleteDomain:output_type -> muster.v1.DeleteDomainResponse
+	28, // 58: muster.v1.AdminService.ListShards:output_type -> muster.v1.ListShardsResponse
+	31, // 59: muster.v1.AdminService.ImportPages:output_type -> muster.v1.ImportPagesResponse
+	34, // 60: muster.v1.AdminService.StreamImport:output_type -> muster.v1.StreamImportResponse
+	36, // 61: muster.v1.AdminService.ExportPages:output_type -> muster.v1.ExportPagesResponse
+	47, // [47:62] is the sub-list for method output_type
+	32, // [32:47] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_muster_v1_admin_proto_init() }

@@ -82,8 +82,9 @@ type Agency struct {
 	Aliases []string `protobuf:"bytes,3,rep,name=aliases,proto3" json:"aliases,omitempty"`
 	Scopes  []*Scope `protobuf:"bytes,4,rep,name=scopes,proto3" json:"scopes,omitempty"`
 	// Copies kept of each shard; 0 means the cluster's default.
-	Replicas      uint32    `protobuf:"varint,5,opt,name=replicas,proto3" json:"replicas,omitempty"`
-	Controls      *Controls `protobuf:"bytes,10,opt,name=controls,proto3" json:"controls,omitempty"`
+	Replicas      uint32       `protobuf:"varint,5,opt,name=replicas,proto3" json:"replicas,omitempty"`
+	ResultsPage   *ResultsPage `protobuf:"bytes,6,opt,name=results_page,json=resultsPage,proto3" json:"results_page,omitempty"`
+	Controls      *Controls    `protobuf:"bytes,10,opt,name=controls,proto3" json:"controls,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -153,11 +154,100 @@ func (x *Agency) GetReplicas() uint32 {
 	return 0
 }
 
+func (x *Agency) GetResultsPage() *ResultsPage {
+	if x != nil {
+		return x.ResultsPage
+	}
+	return nil
+}
+
 func (x *Agency) GetControls() *Controls {
 	if x != nil {
 		return x.Controls
 	}
 	return nil
+}
+
+// ResultsPage sets up an agency's page at /search. In a change, a field that is unset stays, and an empty one is cleared.
+type ResultsPage struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// "en", the default, or "es".
+	Language *string `protobuf:"bytes,1,opt,name=language,proto3,oneof" json:"language,omitempty"`
+	// Of the page's header, such as "#20558a".
+	Colour *string `protobuf:"bytes,2,opt,name=colour,proto3,oneof" json:"colour,omitempty"`
+	// Where the agency's name leads.
+	HomeUrl *string `protobuf:"bytes,3,opt,name=home_url,json=homeUrl,proto3,oneof" json:"home_url,omitempty"`
+	// A PNG, JPEG, GIF, WebP or SVG file of at most 64 KiB.
+	Logo []byte `protobuf:"bytes,4,opt,name=logo,proto3,oneof" json:"logo,omitempty"`
+	// Close the routes that take no access key: the page, /sayt and /clicked.
+	Off           *bool `protobuf:"varint,5,opt,name=off,proto3,oneof" json:"off,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResultsPage) Reset() {
+	*x = ResultsPage{}
+	mi := &file_muster_v1_catalog_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResultsPage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResultsPage) ProtoMessage() {}
+
+func (x *ResultsPage) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_catalog_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResultsPage.ProtoReflect.Descriptor instead.
+func (*ResultsPage) Descriptor() ([]byte, []int) {
+	return file_muster_v1_catalog_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *ResultsPage) GetLanguage() string {
+	if x != nil && x.Language != nil {
+		return *x.Language
+	}
+	return ""
+}
+
+func (x *ResultsPage) GetColour() string {
+	if x != nil && x.Colour != nil {
+		return *x.Colour
+	}
+	return ""
+}
+
+func (x *ResultsPage) GetHomeUrl() string {
+	if x != nil && x.HomeUrl != nil {
+		return *x.HomeUrl
+	}
+	return ""
+}
+
+func (x *ResultsPage) GetLogo() []byte {
+	if x != nil {
+		return x.Logo
+	}
+	return nil
+}
+
+func (x *ResultsPage) GetOff() bool {
+	if x != nil && x.Off != nil {
+		return *x.Off
+	}
+	return false
 }
 
 // Scope is one part of an agency: a domain, a folder of one, or every catalogued domain under a name.
@@ -173,7 +263,7 @@ type Scope struct {
 
 func (x *Scope) Reset() {
 	*x = Scope{}
-	mi := &file_muster_v1_catalog_proto_msgTypes[1]
+	mi := &file_muster_v1_catalog_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -185,7 +275,7 @@ func (x *Scope) String() string {
 func (*Scope) ProtoMessage() {}
 
 func (x *Scope) ProtoReflect() protoreflect.Message {
-	mi := &file_muster_v1_catalog_proto_msgTypes[1]
+	mi := &file_muster_v1_catalog_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -198,7 +288,7 @@ func (x *Scope) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Scope.ProtoReflect.Descriptor instead.
 func (*Scope) Descriptor() ([]byte, []int) {
-	return file_muster_v1_catalog_proto_rawDescGZIP(), []int{1}
+	return file_muster_v1_catalog_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Scope) GetDomain() string {
@@ -231,7 +321,7 @@ type Domain struct {
 
 func (x *Domain) Reset() {
 	*x = Domain{}
-	mi := &file_muster_v1_catalog_proto_msgTypes[2]
+	mi := &file_muster_v1_catalog_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -243,7 +333,7 @@ func (x *Domain) String() string {
 func (*Domain) ProtoMessage() {}
 
 func (x *Domain) ProtoReflect() protoreflect.Message {
-	mi := &file_muster_v1_catalog_proto_msgTypes[2]
+	mi := &file_muster_v1_catalog_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -256,7 +346,7 @@ func (x *Domain) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Domain.ProtoReflect.Descriptor instead.
 func (*Domain) Descriptor() ([]byte, []int) {
-	return file_muster_v1_catalog_proto_rawDescGZIP(), []int{2}
+	return file_muster_v1_catalog_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Domain) GetName() string {
@@ -309,7 +399,7 @@ type Generation struct {
 
 func (x *Generation) Reset() {
 	*x = Generation{}
-	mi := &file_muster_v1_catalog_proto_msgTypes[3]
+	mi := &file_muster_v1_catalog_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -321,7 +411,7 @@ func (x *Generation) String() string {
 func (*Generation) ProtoMessage() {}
 
 func (x *Generation) ProtoReflect() protoreflect.Message {
-	mi := &file_muster_v1_catalog_proto_msgTypes[3]
+	mi := &file_muster_v1_catalog_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -334,7 +424,7 @@ func (x *Generation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Generation.ProtoReflect.Descriptor instead.
 func (*Generation) Descriptor() ([]byte, []int) {
-	return file_muster_v1_catalog_proto_rawDescGZIP(), []int{3}
+	return file_muster_v1_catalog_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Generation) GetNumber() uint32 {
@@ -382,7 +472,7 @@ type Shard struct {
 
 func (x *Shard) Reset() {
 	*x = Shard{}
-	mi := &file_muster_v1_catalog_proto_msgTypes[4]
+	mi := &file_muster_v1_catalog_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -394,7 +484,7 @@ func (x *Shard) String() string {
 func (*Shard) ProtoMessage() {}
 
 func (x *Shard) ProtoReflect() protoreflect.Message {
-	mi := &file_muster_v1_catalog_proto_msgTypes[4]
+	mi := &file_muster_v1_catalog_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -407,7 +497,7 @@ func (x *Shard) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Shard.ProtoReflect.Descriptor instead.
 func (*Shard) Descriptor() ([]byte, []int) {
-	return file_muster_v1_catalog_proto_rawDescGZIP(), []int{4}
+	return file_muster_v1_catalog_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Shard) GetId() string {
@@ -458,7 +548,7 @@ type GuestbookFile struct {
 
 func (x *GuestbookFile) Reset() {
 	*x = GuestbookFile{}
-	mi := &file_muster_v1_catalog_proto_msgTypes[5]
+	mi := &file_muster_v1_catalog_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -470,7 +560,7 @@ func (x *GuestbookFile) String() string {
 func (*GuestbookFile) ProtoMessage() {}
 
 func (x *GuestbookFile) ProtoReflect() protoreflect.Message {
-	mi := &file_muster_v1_catalog_proto_msgTypes[5]
+	mi := &file_muster_v1_catalog_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -483,7 +573,7 @@ func (x *GuestbookFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GuestbookFile.ProtoReflect.Descriptor instead.
 func (*GuestbookFile) Descriptor() ([]byte, []int) {
-	return file_muster_v1_catalog_proto_rawDescGZIP(), []int{5}
+	return file_muster_v1_catalog_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *GuestbookFile) GetId() string {
@@ -526,7 +616,7 @@ type Droplet struct {
 
 func (x *Droplet) Reset() {
 	*x = Droplet{}
-	mi := &file_muster_v1_catalog_proto_msgTypes[6]
+	mi := &file_muster_v1_catalog_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -538,7 +628,7 @@ func (x *Droplet) String() string {
 func (*Droplet) ProtoMessage() {}
 
 func (x *Droplet) ProtoReflect() protoreflect.Message {
-	mi := &file_muster_v1_catalog_proto_msgTypes[6]
+	mi := &file_muster_v1_catalog_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -551,7 +641,7 @@ func (x *Droplet) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Droplet.ProtoReflect.Descriptor instead.
 func (*Droplet) Descriptor() ([]byte, []int) {
-	return file_muster_v1_catalog_proto_rawDescGZIP(), []int{6}
+	return file_muster_v1_catalog_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Droplet) GetName() string {
@@ -612,7 +702,7 @@ type CatalogExport struct {
 
 func (x *CatalogExport) Reset() {
 	*x = CatalogExport{}
-	mi := &file_muster_v1_catalog_proto_msgTypes[7]
+	mi := &file_muster_v1_catalog_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -624,7 +714,7 @@ func (x *CatalogExport) String() string {
 func (*CatalogExport) ProtoMessage() {}
 
 func (x *CatalogExport) ProtoReflect() protoreflect.Message {
-	mi := &file_muster_v1_catalog_proto_msgTypes[7]
+	mi := &file_muster_v1_catalog_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -637,7 +727,7 @@ func (x *CatalogExport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CatalogExport.ProtoReflect.Descriptor instead.
 func (*CatalogExport) Descriptor() ([]byte, []int) {
-	return file_muster_v1_catalog_proto_rawDescGZIP(), []int{7}
+	return file_muster_v1_catalog_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *CatalogExport) GetFormat() uint32 {
@@ -679,15 +769,27 @@ var File_muster_v1_catalog_proto protoreflect.FileDescriptor
 
 const file_muster_v1_catalog_proto_rawDesc = "" +
 	"\n" +
-	"\x17muster/v1/catalog.proto\x12\tmuster.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18muster/v1/controls.proto\x1a\x15muster/v1/crawl.proto\"\xbd\x01\n" +
+	"\x17muster/v1/catalog.proto\x12\tmuster.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18muster/v1/controls.proto\x1a\x15muster/v1/crawl.proto\"\xf8\x01\n" +
 	"\x06Agency\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
 	"\aaliases\x18\x03 \x03(\tR\aaliases\x12(\n" +
 	"\x06scopes\x18\x04 \x03(\v2\x10.muster.v1.ScopeR\x06scopes\x12\x1a\n" +
-	"\breplicas\x18\x05 \x01(\rR\breplicas\x12/\n" +
+	"\breplicas\x18\x05 \x01(\rR\breplicas\x129\n" +
+	"\fresults_page\x18\x06 \x01(\v2\x16.muster.v1.ResultsPageR\vresultsPage\x12/\n" +
 	"\bcontrols\x18\n" +
-	" \x01(\v2\x13.muster.v1.ControlsR\bcontrols\"7\n" +
+	" \x01(\v2\x13.muster.v1.ControlsR\bcontrols\"\xd1\x01\n" +
+	"\vResultsPage\x12\x1f\n" +
+	"\blanguage\x18\x01 \x01(\tH\x00R\blanguage\x88\x01\x01\x12\x1b\n" +
+	"\x06colour\x18\x02 \x01(\tH\x01R\x06colour\x88\x01\x01\x12\x1e\n" +
+	"\bhome_url\x18\x03 \x01(\tH\x02R\ahomeUrl\x88\x01\x01\x12\x17\n" +
+	"\x04logo\x18\x04 \x01(\fH\x03R\x04logo\x88\x01\x01\x12\x15\n" +
+	"\x03off\x18\x05 \x01(\bH\x04R\x03off\x88\x01\x01B\v\n" +
+	"\t_languageB\t\n" +
+	"\a_colourB\v\n" +
+	"\t_home_urlB\a\n" +
+	"\x05_logoB\x06\n" +
+	"\x04_off\"7\n" +
 	"\x05Scope\x12\x16\n" +
 	"\x06domain\x18\x01 \x01(\tR\x06domain\x12\x16\n" +
 	"\x06folder\x18\x02 \x01(\tR\x06folder\"\xe4\x01\n" +
@@ -750,43 +852,45 @@ func file_muster_v1_catalog_proto_rawDescGZIP() []byte {
 }
 
 var file_muster_v1_catalog_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_muster_v1_catalog_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_muster_v1_catalog_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_muster_v1_catalog_proto_goTypes = []any{
 	(DropletState)(0),             // 0: muster.v1.DropletState
 	(*Agency)(nil),                // 1: muster.v1.Agency
-	(*Scope)(nil),                 // 2: muster.v1.Scope
-	(*Domain)(nil),                // 3: muster.v1.Domain
-	(*Generation)(nil),            // 4: muster.v1.Generation
-	(*Shard)(nil),                 // 5: muster.v1.Shard
-	(*GuestbookFile)(nil),         // 6: muster.v1.GuestbookFile
-	(*Droplet)(nil),               // 7: muster.v1.Droplet
-	(*CatalogExport)(nil),         // 8: muster.v1.CatalogExport
-	(*Controls)(nil),              // 9: muster.v1.Controls
-	(*CrawlSettings)(nil),         // 10: muster.v1.CrawlSettings
-	(*Crawl)(nil),                 // 11: muster.v1.Crawl
-	(*Takedown)(nil),              // 12: muster.v1.Takedown
-	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
+	(*ResultsPage)(nil),           // 2: muster.v1.ResultsPage
+	(*Scope)(nil),                 // 3: muster.v1.Scope
+	(*Domain)(nil),                // 4: muster.v1.Domain
+	(*Generation)(nil),            // 5: muster.v1.Generation
+	(*Shard)(nil),                 // 6: muster.v1.Shard
+	(*GuestbookFile)(nil),         // 7: muster.v1.GuestbookFile
+	(*Droplet)(nil),               // 8: muster.v1.Droplet
+	(*CatalogExport)(nil),         // 9: muster.v1.CatalogExport
+	(*Controls)(nil),              // 10: muster.v1.Controls
+	(*CrawlSettings)(nil),         // 11: muster.v1.CrawlSettings
+	(*Crawl)(nil),                 // 12: muster.v1.Crawl
+	(*Takedown)(nil),              // 13: muster.v1.Takedown
+	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
 }
 var file_muster_v1_catalog_proto_depIdxs = []int32{
-	2,  // 0: muster.v1.Agency.scopes:type_name -> muster.v1.Scope
-	9,  // 1: muster.v1.Agency.controls:type_name -> muster.v1.Controls
-	10, // 2: muster.v1.Domain.settings:type_name -> muster.v1.CrawlSettings
-	11, // 3: muster.v1.Domain.crawl:type_name -> muster.v1.Crawl
-	4,  // 4: muster.v1.Domain.generation:type_name -> muster.v1.Generation
-	12, // 5: muster.v1.Domain.takedowns:type_name -> muster.v1.Takedown
-	13, // 6: muster.v1.Generation.published:type_name -> google.protobuf.Timestamp
-	5,  // 7: muster.v1.Generation.shards:type_name -> muster.v1.Shard
-	6,  // 8: muster.v1.Generation.guestbook:type_name -> muster.v1.GuestbookFile
-	0,  // 9: muster.v1.Droplet.state:type_name -> muster.v1.DropletState
-	13, // 10: muster.v1.Droplet.down_since:type_name -> google.protobuf.Timestamp
-	1,  // 11: muster.v1.CatalogExport.agencies:type_name -> muster.v1.Agency
-	3,  // 12: muster.v1.CatalogExport.domains:type_name -> muster.v1.Domain
-	7,  // 13: muster.v1.CatalogExport.droplets:type_name -> muster.v1.Droplet
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	3,  // 0: muster.v1.Agency.scopes:type_name -> muster.v1.Scope
+	2,  // 1: muster.v1.Agency.results_page:type_name -> muster.v1.ResultsPage
+	10, // 2: muster.v1.Agency.controls:type_name -> muster.v1.Controls
+	11, // 3: muster.v1.Domain.settings:type_name -> muster.v1.CrawlSettings
+	12, // 4: muster.v1.Domain.crawl:type_name -> muster.v1.Crawl
+	5,  // 5: muster.v1.Domain.generation:type_name -> muster.v1.Generation
+	13, // 6: muster.v1.Domain.takedowns:type_name -> muster.v1.Takedown
+	14, // 7: muster.v1.Generation.published:type_name -> google.protobuf.Timestamp
+	6,  // 8: muster.v1.Generation.shards:type_name -> muster.v1.Shard
+	7,  // 9: muster.v1.Generation.guestbook:type_name -> muster.v1.GuestbookFile
+	0,  // 10: muster.v1.Droplet.state:type_name -> muster.v1.DropletState
+	14, // 11: muster.v1.Droplet.down_since:type_name -> google.protobuf.Timestamp
+	1,  // 12: muster.v1.CatalogExport.agencies:type_name -> muster.v1.Agency
+	4,  // 13: muster.v1.CatalogExport.domains:type_name -> muster.v1.Domain
+	8,  // 14: muster.v1.CatalogExport.droplets:type_name -> muster.v1.Droplet
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_muster_v1_catalog_proto_init() }
@@ -796,13 +900,14 @@ func file_muster_v1_catalog_proto_init() {
 	}
 	file_muster_v1_controls_proto_init()
 	file_muster_v1_crawl_proto_init()
+	file_muster_v1_catalog_proto_msgTypes[1].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_muster_v1_catalog_proto_rawDesc), len(file_muster_v1_catalog_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

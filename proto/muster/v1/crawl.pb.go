@@ -616,8 +616,10 @@ type UrlRecord struct {
 	// The page or sitemap where the URL was first found.
 	Referrer string `protobuf:"bytes,8,opt,name=referrer,proto3" json:"referrer,omitempty"`
 	// Where a redirect, a canonical link or a duplicate leads.
-	Target        string `protobuf:"bytes,9,opt,name=target,proto3" json:"target,omitempty"`
-	Depth         uint32 `protobuf:"varint,10,opt,name=depth,proto3" json:"depth,omitempty"`
+	Target string `protobuf:"bytes,9,opt,name=target,proto3" json:"target,omitempty"`
+	Depth  uint32 `protobuf:"varint,10,opt,name=depth,proto3" json:"depth,omitempty"`
+	// A takedown keeps it out of every answer. Only GetUrl says.
+	Blocked       bool `protobuf:"varint,11,opt,name=blocked,proto3" json:"blocked,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -720,6 +722,13 @@ func (x *UrlRecord) GetDepth() uint32 {
 		return x.Depth
 	}
 	return 0
+}
+
+func (x *UrlRecord) GetBlocked() bool {
+	if x != nil {
+		return x.Blocked
+	}
+	return false
 }
 
 type DomainCrawl struct {
@@ -988,9 +997,11 @@ func (x *ListCrawlsResponse) GetCrawls() []*DomainCrawl {
 }
 
 type SteerCrawlRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Action        CrawlAction            `protobuf:"varint,2,opt,name=action,proto3,enum=muster.v1.CrawlAction" json:"action,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Name   string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Action CrawlAction            `protobuf:"varint,2,opt,name=action,proto3,enum=muster.v1.CrawlAction" json:"action,omitempty"`
+	// The name is one domain's, even if an agency has it too.
+	DomainOnly    bool `protobuf:"varint,3,opt,name=domain_only,json=domainOnly,proto3" json:"domain_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1037,6 +1048,13 @@ func (x *SteerCrawlRequest) GetAction() CrawlAction {
 		return x.Action
 	}
 	return CrawlAction_CRAWL_ACTION_UNSPECIFIED
+}
+
+func (x *SteerCrawlRequest) GetDomainOnly() bool {
+	if x != nil {
+		return x.DomainOnly
+	}
+	return false
 }
 
 type SteerCrawlResponse struct {
@@ -1369,8 +1387,10 @@ func (x *ListUrlsResponse) GetNextPageToken() string {
 }
 
 type GetCrawlReportRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Domain        string                 `protobuf:"bytes,1,opt,name=domain,proto3" json:"domain,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Domain string                 `protobuf:"bytes,1,opt,name=domain,proto3" json:"domain,omitempty"`
+	// Leave out the marks, which are most of the answer.
+	NoMarks       bool `protobuf:"varint,2,opt,name=no_marks,json=noMarks,proto3" json:"no_marks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1410,6 +1430,13 @@ func (x *GetCrawlReportRequest) GetDomain() string {
 		return x.Domain
 	}
 	return ""
+}
+
+func (x *GetCrawlReportRequest) GetNoMarks() bool {
+	if x != nil {
+		return x.NoMarks
+	}
+	return false
 }
 
 type GetCrawlReportResponse struct {
@@ -1669,7 +1696,7 @@ const file_muster_v1_crawl_proto_rawDesc = "" +
 	"\rCrawlProgress\x12\x16\n" +
 	"\x06queued\x18\x01 \x01(\rR\x06queued\x12\x18\n" +
 	"\avisited\x18\x02 \x01(\rR\avisited\x12\x14\n" +
-	"\x05pages\x18\x03 \x01(\rR\x05pages\"\xad\x02\n" +
+	"\x05pages\x18\x03 \x01(\rR\x05pages\"\xc7\x02\n" +
 	"\tUrlRecord\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12,\n" +
 	"\aoutcome\x18\x02 \x01(\x0e2\x12.muster.v1.OutcomeR\aoutcome\x12\x16\n" +
@@ -1681,7 +1708,8 @@ const file_muster_v1_crawl_proto_rawDesc = "" +
 	"\breferrer\x18\b \x01(\tR\breferrer\x12\x16\n" +
 	"\x06target\x18\t \x01(\tR\x06target\x12\x14\n" +
 	"\x05depth\x18\n" +
-	" \x01(\rR\x05depth\"M\n" +
+	" \x01(\rR\x05depth\x12\x18\n" +
+	"\ablocked\x18\v \x01(\bR\ablocked\"M\n" +
 	"\vDomainCrawl\x12\x16\n" +
 	"\x06domain\x18\x01 \x01(\tR\x06domain\x12&\n" +
 	"\x05crawl\x18\x02 \x01(\v2\x10.muster.v1.CrawlR\x05crawl\"\x85\x01\n" +
@@ -1697,10 +1725,12 @@ const file_muster_v1_crawl_proto_rawDesc = "" +
 	"\x11ListCrawlsRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"D\n" +
 	"\x12ListCrawlsResponse\x12.\n" +
-	"\x06crawls\x18\x01 \x03(\v2\x16.muster.v1.DomainCrawlR\x06crawls\"W\n" +
+	"\x06crawls\x18\x01 \x03(\v2\x16.muster.v1.DomainCrawlR\x06crawls\"x\n" +
 	"\x11SteerCrawlRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12.\n" +
-	"\x06action\x18\x02 \x01(\x0e2\x16.muster.v1.CrawlActionR\x06action\"D\n" +
+	"\x06action\x18\x02 \x01(\x0e2\x16.muster.v1.CrawlActionR\x06action\x12\x1f\n" +
+	"\vdomain_only\x18\x03 \x01(\bR\n" +
+	"domainOnly\"D\n" +
 	"\x12SteerCrawlResponse\x12.\n" +
 	"\x06crawls\x18\x01 \x03(\v2\x16.muster.v1.DomainCrawlR\x06crawls\"!\n" +
 	"\rGetUrlRequest\x12\x10\n" +
@@ -1718,9 +1748,10 @@ const file_muster_v1_crawl_proto_rawDesc = "" +
 	"page_token\x18\x03 \x01(\tR\tpageToken\"j\n" +
 	"\x10ListUrlsResponse\x12.\n" +
 	"\arecords\x18\x01 \x03(\v2\x14.muster.v1.UrlRecordR\arecords\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"/\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"J\n" +
 	"\x15GetCrawlReportRequest\x12\x16\n" +
-	"\x06domain\x18\x01 \x01(\tR\x06domain\"\xf4\x01\n" +
+	"\x06domain\x18\x01 \x01(\tR\x06domain\x12\x19\n" +
+	"\bno_marks\x18\x02 \x01(\bR\anoMarks\"\xf4\x01\n" +
 	"\x16GetCrawlReportResponse\x12\x16\n" +
 	"\x06domain\x18\x01 \x01(\tR\x06domain\x12/\n" +
 	"\x05delay\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05delay\x12\x18\n" +

@@ -206,6 +206,8 @@ type SearchRequest struct {
 	Verbatim bool `protobuf:"varint,12,opt,name=verbatim,proto3" json:"verbatim,omitempty"`
 	// How many hits to skip, to jump to a page. A page_token takes its place.
 	Offset int32 `protobuf:"varint,13,opt,name=offset,proto3" json:"offset,omitempty"`
+	// Leave the search out of the agency's analytics, as for a test or a monitor.
+	NoAnalytics bool `protobuf:"varint,29,opt,name=no_analytics,json=noAnalytics,proto3" json:"no_analytics,omitempty"`
 	// A host, which stands for its subdomains too, or a folder of one: "nih.gov", "www.nih.gov/news".
 	Site []string `protobuf:"bytes,14,rep,name=site,proto3" json:"site,omitempty"`
 	// Sites to leave out.
@@ -349,6 +351,13 @@ func (x *SearchRequest) GetOffset() int32 {
 		return x.Offset
 	}
 	return 0
+}
+
+func (x *SearchRequest) GetNoAnalytics() bool {
+	if x != nil {
+		return x.NoAnalytics
+	}
+	return false
 }
 
 func (x *SearchRequest) GetSite() []string {
@@ -1422,11 +1431,108 @@ func (x *SuggestResponse) GetCoverage() *Coverage {
 	return nil
 }
 
+type ClickRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Agency string                 `protobuf:"bytes,1,opt,name=agency,proto3" json:"agency,omitempty"`
+	// The query of the search that showed the link.
+	Query         string `protobuf:"bytes,2,opt,name=query,proto3" json:"query,omitempty"`
+	AccessKey     string `protobuf:"bytes,3,opt,name=access_key,json=accessKey,proto3" json:"access_key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ClickRequest) Reset() {
+	*x = ClickRequest{}
+	mi := &file_muster_v1_search_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ClickRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ClickRequest) ProtoMessage() {}
+
+func (x *ClickRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_search_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ClickRequest.ProtoReflect.Descriptor instead.
+func (*ClickRequest) Descriptor() ([]byte, []int) {
+	return file_muster_v1_search_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *ClickRequest) GetAgency() string {
+	if x != nil {
+		return x.Agency
+	}
+	return ""
+}
+
+func (x *ClickRequest) GetQuery() string {
+	if x != nil {
+		return x.Query
+	}
+	return ""
+}
+
+func (x *ClickRequest) GetAccessKey() string {
+	if x != nil {
+		return x.AccessKey
+	}
+	return ""
+}
+
+type ClickResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ClickResponse) Reset() {
+	*x = ClickResponse{}
+	mi := &file_muster_v1_search_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ClickResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ClickResponse) ProtoMessage() {}
+
+func (x *ClickResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_muster_v1_search_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ClickResponse.ProtoReflect.Descriptor instead.
+func (*ClickResponse) Descriptor() ([]byte, []int) {
+	return file_muster_v1_search_proto_rawDescGZIP(), []int{15}
+}
+
 var File_muster_v1_search_proto protoreflect.FileDescriptor
 
 const file_muster_v1_search_proto_rawDesc = "" +
 	"\n" +
-	"\x16muster/v1/search.proto\x12\tmuster.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbb\x06\n" +
+	"\x16muster/v1/search.proto\x12\tmuster.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xde\x06\n" +
 	"\rSearchRequest\x12\x16\n" +
 	"\x06agency\x18\x01 \x01(\tR\x06agency\x12\x14\n" +
 	"\x05query\x18\x02 \x01(\tR\x05query\x12\x1b\n" +
@@ -1443,7 +1549,8 @@ const file_muster_v1_search_proto_rawDesc = "" +
 	" \x01(\bR\x06facets\x12\x18\n" +
 	"\aexplain\x18\v \x01(\bR\aexplain\x12\x1a\n" +
 	"\bverbatim\x18\f \x01(\bR\bverbatim\x12\x16\n" +
-	"\x06offset\x18\r \x01(\x05R\x06offset\x12\x12\n" +
+	"\x06offset\x18\r \x01(\x05R\x06offset\x12!\n" +
+	"\fno_analytics\x18\x1d \x01(\bR\vnoAnalytics\x12\x12\n" +
 	"\x04site\x18\x0e \x03(\tR\x04site\x12!\n" +
 	"\fexclude_site\x18\x0f \x03(\tR\vexcludeSite\x12\x16\n" +
 	"\x06domain\x18\x10 \x03(\tR\x06domain\x12\x1b\n" +
@@ -1537,7 +1644,13 @@ const file_muster_v1_search_proto_rawDesc = "" +
 	"access_key\x18\x04 \x01(\tR\taccessKey\"d\n" +
 	"\x0fSuggestResponse\x12 \n" +
 	"\vsuggestions\x18\x01 \x03(\tR\vsuggestions\x12/\n" +
-	"\bcoverage\x18\x02 \x01(\v2\x13.muster.v1.CoverageR\bcoverage*L\n" +
+	"\bcoverage\x18\x02 \x01(\v2\x13.muster.v1.CoverageR\bcoverage\"[\n" +
+	"\fClickRequest\x12\x16\n" +
+	"\x06agency\x18\x01 \x01(\tR\x06agency\x12\x14\n" +
+	"\x05query\x18\x02 \x01(\tR\x05query\x12\x1d\n" +
+	"\n" +
+	"access_key\x18\x03 \x01(\tR\taccessKey\"\x0f\n" +
+	"\rClickResponse*L\n" +
 	"\x05Match\x12\x15\n" +
 	"\x11MATCH_UNSPECIFIED\x10\x00\x12\x0e\n" +
 	"\n" +
@@ -1552,11 +1665,12 @@ const file_muster_v1_search_proto_rawDesc = "" +
 	"\x10SHED_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vSHED_FACETS\x10\x01\x12\x11\n" +
 	"\rSHED_SPELLING\x10\x02\x12\x11\n" +
-	"\rSHED_SNIPPETS\x10\x032\xd7\x01\n" +
+	"\rSHED_SNIPPETS\x10\x032\x93\x02\n" +
 	"\rSearchService\x12=\n" +
 	"\x06Search\x12\x18.muster.v1.SearchRequest\x1a\x19.muster.v1.SearchResponse\x12E\n" +
 	"\fStreamSearch\x12\x18.muster.v1.SearchRequest\x1a\x19.muster.v1.SearchResponse0\x01\x12@\n" +
-	"\aSuggest\x12\x19.muster.v1.SuggestRequest\x1a\x1a.muster.v1.SuggestResponseB:Z8github.com/muster-search/muster/proto/muster/v1;musterv1b\x06proto3"
+	"\aSuggest\x12\x19.muster.v1.SuggestRequest\x1a\x1a.muster.v1.SuggestResponse\x12:\n" +
+	"\x05Click\x12\x17.muster.v1.ClickRequest\x1a\x18.muster.v1.ClickResponseB:Z8github.com/muster-search/muster/proto/muster/v1;musterv1b\x06proto3"
 
 var (
 	file_muster_v1_search_proto_rawDescOnce sync.Once
@@ -1571,7 +1685,7 @@ func file_muster_v1_search_proto_rawDescGZIP() []byte {
 }
 
 var file_muster_v1_search_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_muster_v1_search_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_muster_v1_search_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_muster_v1_search_proto_goTypes = []any{
 	(Match)(0),                    // 0: muster.v1.Match
 	(Sort)(0),                     // 1: muster.v1.Sort
@@ -1590,7 +1704,9 @@ var file_muster_v1_search_proto_goTypes = []any{
 	(*MissingDomain)(nil),         // 14: muster.v1.MissingDomain
 	(*SuggestRequest)(nil),        // 15: muster.v1.SuggestRequest
 	(*SuggestResponse)(nil),       // 16: muster.v1.SuggestResponse
-	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
+	(*ClickRequest)(nil),          // 17: muster.v1.ClickRequest
+	(*ClickResponse)(nil),         // 18: muster.v1.ClickResponse
+	(*timestamppb.Timestamp)(nil), // 19: google.protobuf.Timestamp
 }
 var file_muster_v1_search_proto_depIdxs = []int32{
 	0,  // 0: muster.v1.SearchRequest.match:type_name -> muster.v1.Match
@@ -1606,8 +1722,8 @@ var file_muster_v1_search_proto_depIdxs = []int32{
 	12, // 10: muster.v1.Pick.description_highlights:type_name -> muster.v1.Range
 	12, // 11: muster.v1.Hit.title_highlights:type_name -> muster.v1.Range
 	12, // 12: muster.v1.Hit.snippet_highlights:type_name -> muster.v1.Range
-	17, // 13: muster.v1.Hit.created:type_name -> google.protobuf.Timestamp
-	17, // 14: muster.v1.Hit.updated:type_name -> google.protobuf.Timestamp
+	19, // 13: muster.v1.Hit.created:type_name -> google.protobuf.Timestamp
+	19, // 14: muster.v1.Hit.updated:type_name -> google.protobuf.Timestamp
 	10, // 15: muster.v1.Hit.explanation:type_name -> muster.v1.Explanation
 	11, // 16: muster.v1.Explanation.parts:type_name -> muster.v1.Reason
 	11, // 17: muster.v1.Explanation.factors:type_name -> muster.v1.Reason
@@ -1616,11 +1732,13 @@ var file_muster_v1_search_proto_depIdxs = []int32{
 	3,  // 20: muster.v1.SearchService.Search:input_type -> muster.v1.SearchRequest
 	3,  // 21: muster.v1.SearchService.StreamSearch:input_type -> muster.v1.SearchRequest
 	15, // 22: muster.v1.SearchService.Suggest:input_type -> muster.v1.SuggestRequest
-	4,  // 23: muster.v1.SearchService.Search:output_type -> muster.v1.SearchResponse
-	4,  // 24: muster.v1.SearchService.StreamSearch:output_type -> muster.v1.SearchResponse
-	16, // 25: muster.v1.SearchService.Suggest:output_type -> muster.v1.SuggestResponse
-	23, // [23:26] is the sub-list for method output_type
-	20, // [20:23] is the sub-list for method input_type
+	17, // 23: muster.v1.SearchService.Click:input_type -> muster.v1.ClickRequest
+	4,  // 24: muster.v1.SearchService.Search:output_type -> muster.v1.SearchResponse
+	4,  // 25: muster.v1.SearchService.StreamSearch:output_type -> muster.v1.SearchResponse
+	16, // 26: muster.v1.SearchService.Suggest:output_type -> muster.v1.SuggestResponse
+	18, // 27: muster.v1.SearchService.Click:output_type -> muster.v1.ClickResponse
+	24, // [24:28] is the sub-list for method output_type
+	20, // [20:24] is the sub-list for method input_type
 	20, // [20:20] is the sub-list for extension type_name
 	20, // [20:20] is the sub-list for extension extendee
 	0,  // [0:20] is the sub-list for field type_name
@@ -1637,7 +1755,7 @@ func file_muster_v1_search_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_muster_v1_search_proto_rawDesc), len(file_muster_v1_search_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   14,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

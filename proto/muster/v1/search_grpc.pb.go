@@ -22,6 +22,7 @@ const (
 	SearchService_Search_FullMethodName       = "/muster.v1.SearchService/Search"
 	SearchService_StreamSearch_FullMethodName = "/muster.v1.SearchService/StreamSearch"
 	SearchService_Suggest_FullMethodName      = "/muster.v1.SearchService/Suggest"
+	SearchService_Click_FullMethodName        = "/muster.v1.SearchService/Click"
 )
 
 // SearchServiceClient is the client API for SearchService service.
@@ -40,6 +41,8 @@ type SearchServiceClient interface {
 	StreamSearch(ctx context.Context, in *SearchRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[SearchResponse], error)
 	// Suggest completes what a visitor is typing, from the titles and frequent phrases of the agency's pages.
 	Suggest(ctx context.Context, in *SuggestRequest, opts ...grpc.CallOption) (*SuggestResponse, error)
+	// Click counts a visitor's click on a hit or a best bet, for the agency's analytics.
+	Click(ctx context.Context, in *ClickRequest, opts ...grpc.CallOption) (*ClickResponse, error)
 }
 
 type searchServiceClient struct {
@@ -89,6 +92,16 @@ func (c *searchServiceClient) Suggest(ctx context.Context, in *SuggestRequest, o
 	return out, nil
 }
 
+func (c *searchServiceClient) Click(ctx context.Context, in *ClickRequest, opts ...grpc.CallOption) (*ClickResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ClickResponse)
+	err := c.cc.Invoke(ctx, SearchService_Click_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // SearchServiceServer is the server API for SearchService service.
 // All implementations must embed UnimplementedSearchServiceServer
 // for forward compatibility.
@@ -105,6 +118,8 @@ type SearchServiceServer interface {
 	StreamSearch(*SearchRequest, grpc.ServerStreamingServer[SearchResponse]) error
 	// Suggest completes what a visitor is typing, from the titles and frequent phrases of the agency's pages.
 	Suggest(context.Context, *SuggestRequest) (*SuggestResponse, error)
+	// Click counts a visitor's click on a hit or a best bet, for the agency's analytics.
+	Click(context.Context, *ClickRequest) (*ClickResponse, error)
 	mustEmbedUnimplementedSearchServiceServer()
 }
 
@@ -123,6 +138,9 @@ func (UnimplementedSearchServiceServer) StreamSearch(*SearchRequest, grpc.Server
 }
 func (UnimplementedSearchServiceServer) Suggest(context.Context, *SuggestRequest) (*SuggestResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Suggest not implemented")
+}
+func (UnimplementedSearchServiceServer) Click(context.Context, *ClickRequest) (*ClickResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Click not implemented")
 }
 func (UnimplementedSearchServiceServer) mustEmbedUnimplementedSearchServiceServer() {}
 func (UnimplementedSearchServiceServer) testEmbeddedByValue()                       {}
@@ -192,6 +210,24 @@ func _SearchService_Suggest_Handler(srv interface{}, ctx context.Context, dec fu
 	return interceptor(ctx, in, info, handler)
 }
 
+func _SearchService_Click_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ClickRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SearchServiceServer).Click(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SearchService_Click_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SearchServiceServer).Click(ctx, req.(*ClickRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // SearchService_ServiceDesc is the grpc.ServiceDesc for SearchService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -206,6 +242,10 @@ var SearchService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Suggest",
 			Handler:    _SearchService_Suggest_Handler,
+		},
+		{
+			MethodName: "Click",
+			Handler:    _SearchService_Click_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

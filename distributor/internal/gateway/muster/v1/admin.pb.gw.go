@@ -17,6 +17,7 @@ import (
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"github.com/grpc-ecosystem/grpc-gateway/v2/utilities"
+	extMusterv1 "github.com/muster-search/muster/proto/muster/v1"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/grpclog"
@@ -37,9 +38,9 @@ var (
 	_ = metadata.Join
 )
 
-func request_AdminService_GetStatus_0(ctx context.Context, marshaler runtime.Marshaler, client AdminServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_AdminService_GetStatus_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.AdminServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq GetStatusRequest
+		protoReq extMusterv1.GetStatusRequest
 		metadata runtime.ServerMetadata
 	)
 	if req.Body != nil {
@@ -49,18 +50,18 @@ func request_AdminService_GetStatus_0(ctx context.Context, marshaler runtime.Mar
 	return msg, metadata, err
 }
 
-func local_request_AdminService_GetStatus_0(ctx context.Context, marshaler runtime.Marshaler, server AdminServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_AdminService_GetStatus_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.AdminServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq GetStatusRequest
+		protoReq extMusterv1.GetStatusRequest
 		metadata runtime.ServerMetadata
 	)
 	msg, err := server.GetStatus(ctx, &protoReq)
 	return msg, metadata, err
 }
 
-func request_AdminService_ListAgencies_0(ctx context.Context, marshaler runtime.Marshaler, client AdminServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_AdminService_ListAgencies_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.AdminServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq ListAgenciesRequest
+		protoReq extMusterv1.ListAgenciesRequest
 		metadata runtime.ServerMetadata
 	)
 	if req.Body != nil {
@@ -70,18 +71,18 @@ func request_AdminService_ListAgencies_0(ctx context.Context, marshaler runtime.
 	return msg, metadata, err
 }
 
-func local_request_AdminService_ListAgencies_0(ctx context.Context, marshaler runtime.Marshaler, server AdminServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_AdminService_ListAgencies_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.AdminServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq ListAgenciesRequest
+		protoReq extMusterv1.ListAgenciesRequest
 		metadata runtime.ServerMetadata
 	)
 	msg, err := server.ListAgencies(ctx, &protoReq)
 	return msg, metadata, err
 }
 
-func request_AdminService_GetAgency_0(ctx context.Context, marshaler runtime.Marshaler, client AdminServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_AdminService_GetAgency_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.AdminServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq GetAgencyRequest
+		protoReq extMusterv1.GetAgencyRequest
 		metadata runtime.ServerMetadata
 		err      error
 	)
@@ -100,9 +101,9 @@ func request_AdminService_GetAgency_0(ctx context.Context, marshaler runtime.Mar
 	return msg, metadata, err
 }
 
-func local_request_AdminService_GetAgency_0(ctx context.Context, marshaler runtime.Marshaler, server AdminServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_AdminService_GetAgency_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.AdminServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq GetAgencyRequest
+		protoReq extMusterv1.GetAgencyRequest
 		metadata runtime.ServerMetadata
 		err      error
 	)
@@ -118,9 +119,9 @@ func local_request_AdminService_GetAgency_0(ctx context.Context, marshaler runti
 	return msg, metadata, err
 }
 
-func request_AdminService_CreateAgency_0(ctx context.Context, marshaler runtime.Marshaler, client AdminServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_AdminService_CreateAgency_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.AdminServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq CreateAgencyRequest
+		protoReq extMusterv1.CreateAgencyRequest
 		metadata runtime.ServerMetadata
 	)
 	dec := marshaler.NewDecoder(req.Body)
@@ -139,9 +140,9 @@ func request_AdminService_CreateAgency_0(ctx context.Context, marshaler runtime.
 	return msg, metadata, err
 }
 
-func local_request_AdminService_CreateAgency_0(ctx context.Context, marshaler runtime.Marshaler, server AdminServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_AdminService_CreateAgency_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.AdminServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq CreateAgencyRequest
+		protoReq extMusterv1.CreateAgencyRequest
 		metadata runtime.ServerMetadata
 	)
 	dec := marshaler.NewDecoder(req.Body)
@@ -157,9 +158,9 @@ func local_request_AdminService_CreateAgency_0(ctx context.Context, marshaler ru
 	return msg, metadata, err
 }
 
-func request_AdminService_UpdateAgency_0(ctx context.Context, marshaler runtime.Marshaler, client AdminServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_AdminService_UpdateAgency_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.AdminServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq UpdateAgencyRequest
+		protoReq extMusterv1.UpdateAgencyRequest
 		metadata runtime.ServerMetadata
 		err      error
 	)
@@ -187,9 +188,9 @@ func request_AdminService_UpdateAgency_0(ctx context.Context, marshaler runtime.
 	return msg, metadata, err
 }
 
-func local_request_AdminService_UpdateAgency_0(ctx context.Context, marshaler runtime.Marshaler, server AdminServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_AdminService_UpdateAgency_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.AdminServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq UpdateAgencyRequest
+		protoReq extMusterv1.UpdateAgencyRequest
 		metadata runtime.ServerMetadata
 		err      error
 	)
@@ -216,9 +217,9 @@ func local_request_AdminService_UpdateAgency_0(ctx context.Context, marshaler ru
 
 var filter_AdminService_DeleteAgency_0 = &utilities.DoubleArray{Encoding: map[string]int{"agency": 0}, Base: []int{1, 1, 0}, Check: []int{0, 1, 2}}
 
-func request_AdminService_DeleteAgency_0(ctx context.Context, marshaler runtime.Marshaler, client AdminServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_AdminService_DeleteAgency_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.AdminServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq DeleteAgencyRequest
+		protoReq extMusterv1.DeleteAgencyRequest
 		metadata runtime.ServerMetadata
 		err      error
 	)
@@ -243,9 +244,9 @@ func request_AdminService_DeleteAgency_0(ctx context.Context, marshaler runtime.
 	return msg, metadata, err
 }
 
-func local_request_AdminService_DeleteAgency_0(ctx context.Context, marshaler runtime.Marshaler, server AdminServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_AdminService_DeleteAgency_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.AdminServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq DeleteAgencyRequest
+		protoReq extMusterv1.DeleteAgencyRequest
 		metadata runtime.ServerMetadata
 		err      error
 	)
@@ -269,9 +270,9 @@ func local_request_AdminService_DeleteAgency_0(ctx context.Context, marshaler ru
 
 var filter_AdminService_ListDomains_0 = &utilities.DoubleArray{Encoding: map[string]int{}, Base: []int(nil), Check: []int(nil)}
 
-func request_AdminService_ListDomains_0(ctx context.Context, marshaler runtime.Marshaler, client AdminServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_AdminService_ListDomains_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.AdminServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq ListDomainsRequest
+		protoReq extMusterv1.ListDomainsRequest
 		metadata runtime.ServerMetadata
 	)
 	if err := req.ParseForm(); err != nil {
@@ -287,9 +288,9 @@ func request_AdminService_ListDomains_0(ctx context.Context, marshaler runtime.M
 	return msg, metadata, err
 }
 
-func local_request_AdminService_ListDomains_0(ctx context.Context, marshaler runtime.Marshaler, server AdminServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_AdminService_ListDomains_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.AdminServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq ListDomainsRequest
+		protoReq extMusterv1.ListDomainsRequest
 		metadata runtime.ServerMetadata
 	)
 	if err := req.ParseForm(); err != nil {
@@ -302,9 +303,9 @@ func local_request_AdminService_ListDomains_0(ctx context.Context, marshaler run
 	return msg, metadata, err
 }
 
-func request_AdminService_GetDomain_0(ctx context.Context, marshaler runtime.Marshaler, client AdminServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_AdminService_GetDomain_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.AdminServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq GetDomainRequest
+		protoReq extMusterv1.GetDomainRequest
 		metadata runtime.ServerMetadata
 		err      error
 	)
@@ -323,9 +324,9 @@ func request_AdminService_GetDomain_0(ctx context.Context, marshaler runtime.Mar
 	return msg, metadata, err
 }
 
-func local_request_AdminService_GetDomain_0(ctx context.Context, marshaler runtime.Marshaler, server AdminServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_AdminService_GetDomain_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.AdminServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq GetDomainRequest
+		protoReq extMusterv1.GetDomainRequest
 		metadata runtime.ServerMetadata
 		err      error
 	)
@@ -341,9 +342,9 @@ func local_request_AdminService_GetDomain_0(ctx context.Context, marshaler runti
 	return msg, metadata, err
 }
 
-func request_AdminService_CreateDomain_0(ctx context.Context, marshaler runtime.Marshaler, client AdminServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_AdminService_CreateDomain_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.AdminServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq CreateDomainRequest
+		protoReq extMusterv1.CreateDomainRequest
 		metadata runtime.ServerMetadata
 	)
 	dec := marshaler.NewDecoder(req.Body)
@@ -362,9 +363,9 @@ func request_AdminService_CreateDomain_0(ctx context.Context, marshaler runtime.
 	return msg, metadata, err
 }
 
-func local_request_AdminService_CreateDomain_0(ctx context.Context, marshaler runtime.Marshaler, server AdminServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_AdminService_CreateDomain_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.AdminServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq CreateDomainRequest
+		protoReq extMusterv1.CreateDomainRequest
 		metadata runtime.ServerMetadata
 	)
 	dec := marshaler.NewDecoder(req.Body)
@@ -382,9 +383,9 @@ func local_request_AdminService_CreateDomain_0(ctx context.Context, marshaler ru
 
 var filter_AdminService_UpdateDomain_0 = &utilities.DoubleArray{Encoding: map[string]int{"settings": 0, "domain": 1}, Base: []int{1, 1, 2, 0, 0}, Check: []int{0, 1, 1, 2, 3}}
 
-func request_AdminService_UpdateDomain_0(ctx context.Context, marshaler runtime.Marshaler, client AdminServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_AdminService_UpdateDomain_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.AdminServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq UpdateDomainRequest
+		protoReq extMusterv1.UpdateDomainRequest
 		metadata runtime.ServerMetadata
 		err      error
 	)
@@ -429,9 +430,9 @@ func request_AdminService_UpdateDomain_0(ctx context.Context, marshaler runtime.
 	return msg, metadata, err
 }
 
-func local_request_AdminService_UpdateDomain_0(ctx context.Context, marshaler runtime.Marshaler, server AdminServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_AdminService_UpdateDomain_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.AdminServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq UpdateDomainRequest
+		protoReq extMusterv1.UpdateDomainRequest
 		metadata runtime.ServerMetadata
 		err      error
 	)
@@ -473,9 +474,9 @@ func local_request_AdminService_UpdateDomain_0(ctx context.Context, marshaler ru
 	return msg, metadata, err
 }
 
-func request_AdminService_DeleteDomain_0(ctx context.Context, marshaler runtime.Marshaler, client AdminServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_AdminService_DeleteDomain_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.AdminServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq DeleteDomainRequest
+		protoReq extMusterv1.DeleteDomainRequest
 		metadata runtime.ServerMetadata
 		err      error
 	)
@@ -494,9 +495,9 @@ func request_AdminService_DeleteDomain_0(ctx context.Context, marshaler runtime.
 	return msg, metadata, err
 }
 
-func local_request_AdminService_DeleteDomain_0(ctx context.Context, marshaler runtime.Marshaler, server AdminServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_AdminService_DeleteDomain_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.AdminServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq DeleteDomainRequest
+		protoReq extMusterv1.DeleteDomainRequest
 		metadata runtime.ServerMetadata
 		err      error
 	)
@@ -514,9 +515,9 @@ func local_request_AdminService_DeleteDomain_0(ctx context.Context, marshaler ru
 
 var filter_AdminService_ListShards_0 = &utilities.DoubleArray{Encoding: map[string]int{}, Base: []int(nil), Check: []int(nil)}
 
-func request_AdminService_ListShards_0(ctx context.Context, marshaler runtime.Marshaler, client AdminServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_AdminService_ListShards_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.AdminServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq ListShardsRequest
+		protoReq extMusterv1.ListShardsRequest
 		metadata runtime.ServerMetadata
 	)
 	if err := req.ParseForm(); err != nil {
@@ -532,9 +533,9 @@ func request_AdminService_ListShards_0(ctx context.Context, marshaler runtime.Ma
 	return msg, metadata, err
 }
 
-func local_request_AdminService_ListShards_0(ctx context.Context, marshaler runtime.Marshaler, server AdminServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_AdminService_ListShards_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.AdminServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq ListShardsRequest
+		protoReq extMusterv1.ListShardsRequest
 		metadata runtime.ServerMetadata
 	)
 	if err := req.ParseForm(); err != nil {
@@ -547,9 +548,9 @@ func local_request_AdminService_ListShards_0(ctx context.Context, marshaler runt
 	return msg, metadata, err
 }
 
-func request_AdminService_ImportPages_0(ctx context.Context, marshaler runtime.Marshaler, client AdminServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_AdminService_ImportPages_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.AdminServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq ImportPagesRequest
+		protoReq extMusterv1.ImportPagesRequest
 		metadata runtime.ServerMetadata
 	)
 	dec := marshaler.NewDecoder(req.Body)
@@ -568,9 +569,9 @@ func request_AdminService_ImportPages_0(ctx context.Context, marshaler runtime.M
 	return msg, metadata, err
 }
 
-func local_request_AdminService_ImportPages_0(ctx context.Context, marshaler runtime.Marshaler, server AdminServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_AdminService_ImportPages_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.AdminServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq ImportPagesRequest
+		protoReq extMusterv1.ImportPagesRequest
 		metadata runtime.ServerMetadata
 	)
 	dec := marshaler.NewDecoder(req.Body)
@@ -591,7 +592,7 @@ func local_request_AdminService_ImportPages_0(ctx context.Context, marshaler run
 // StreamingRPC :currently unsupported pending https://github.com/grpc/grpc-go/issues/906.
 // Note that using this registration option will cause many gRPC library features to stop working. Consider using RegisterAdminServiceHandlerFromEndpoint instead.
 // GRPC interceptors will not work for this type of registration. To use interceptors, you must use the "runtime.WithMiddlewares" option in the "runtime.NewServeMux" call.
-func RegisterAdminServiceHandlerServer(ctx context.Context, mux *runtime.ServeMux, server AdminServiceServer) error {
+func RegisterAdminServiceHandlerServer(ctx context.Context, mux *runtime.ServeMux, server extMusterv1.AdminServiceServer) error {
 	mux.Handle(http.MethodGet, pattern_AdminService_GetStatus_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
 		ctx, cancel := context.WithCancel(req.Context())
 		defer cancel()
@@ -883,15 +884,15 @@ func RegisterAdminServiceHandlerFromEndpoint(ctx context.Context, mux *runtime.S
 // RegisterAdminServiceHandler registers the http handlers for service AdminService to "mux".
 // The handlers forward requests to the grpc endpoint over "conn".
 func RegisterAdminServiceHandler(ctx context.Context, mux *runtime.ServeMux, conn *grpc.ClientConn) error {
-	return RegisterAdminServiceHandlerClient(ctx, mux, NewAdminServiceClient(conn))
+	return RegisterAdminServiceHandlerClient(ctx, mux, extMusterv1.NewAdminServiceClient(conn))
 }
 
 // RegisterAdminServiceHandlerClient registers the http handlers for service AdminService
-// to "mux". The handlers forward requests to the grpc endpoint over the given implementation of "AdminServiceClient".
-// Note: the gRPC framework executes interceptors within the gRPC handler. If the passed in "AdminServiceClient"
+// to "mux". The handlers forward requests to the grpc endpoint over the given implementation of "extMusterv1.AdminServiceClient".
+// Note: the gRPC framework executes interceptors within the gRPC handler. If the passed in "extMusterv1.AdminServiceClient"
 // doesn't go through the normal gRPC flow (creating a gRPC client etc.) then it will be up to the passed in
-// "AdminServiceClient" to call the correct interceptors. This client ignores the HTTP middlewares.
-func RegisterAdminServiceHandlerClient(ctx context.Context, mux *runtime.ServeMux, client AdminServiceClient) error {
+// "extMusterv1.AdminServiceClient" to call the correct interceptors. This client ignores the HTTP middlewares.
+func RegisterAdminServiceHandlerClient(ctx context.Context, mux *runtime.ServeMux, client extMusterv1.AdminServiceClient) error {
 	mux.Handle(http.MethodGet, pattern_AdminService_GetStatus_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
 		ctx, cancel := context.WithCancel(req.Context())
 		defer cancel()

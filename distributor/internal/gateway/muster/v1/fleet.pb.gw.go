@@ -17,6 +17,7 @@ import (
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"github.com/grpc-ecosystem/grpc-gateway/v2/utilities"
+	extMusterv1 "github.com/muster-search/muster/proto/muster/v1"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/grpclog"
@@ -37,9 +38,9 @@ var (
 	_ = metadata.Join
 )
 
-func request_FleetService_MoveShards_0(ctx context.Context, marshaler runtime.Marshaler, client FleetServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_FleetService_MoveShards_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.FleetServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq MoveShardsRequest
+		protoReq extMusterv1.MoveShardsRequest
 		metadata runtime.ServerMetadata
 	)
 	dec := marshaler.NewDecoder(req.Body)
@@ -58,9 +59,9 @@ func request_FleetService_MoveShards_0(ctx context.Context, marshaler runtime.Ma
 	return msg, metadata, err
 }
 
-func local_request_FleetService_MoveShards_0(ctx context.Context, marshaler runtime.Marshaler, server FleetServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_FleetService_MoveShards_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.FleetServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq MoveShardsRequest
+		protoReq extMusterv1.MoveShardsRequest
 		metadata runtime.ServerMetadata
 	)
 	dec := marshaler.NewDecoder(req.Body)
@@ -76,9 +77,9 @@ func local_request_FleetService_MoveShards_0(ctx context.Context, marshaler runt
 	return msg, metadata, err
 }
 
-func request_FleetService_Rebalance_0(ctx context.Context, marshaler runtime.Marshaler, client FleetServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_FleetService_Rebalance_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.FleetServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq RebalanceRequest
+		protoReq extMusterv1.RebalanceRequest
 		metadata runtime.ServerMetadata
 	)
 	dec := marshaler.NewDecoder(req.Body)
@@ -97,9 +98,9 @@ func request_FleetService_Rebalance_0(ctx context.Context, marshaler runtime.Mar
 	return msg, metadata, err
 }
 
-func local_request_FleetService_Rebalance_0(ctx context.Context, marshaler runtime.Marshaler, server FleetServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_FleetService_Rebalance_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.FleetServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq RebalanceRequest
+		protoReq extMusterv1.RebalanceRequest
 		metadata runtime.ServerMetadata
 	)
 	dec := marshaler.NewDecoder(req.Body)
@@ -115,9 +116,9 @@ func local_request_FleetService_Rebalance_0(ctx context.Context, marshaler runti
 	return msg, metadata, err
 }
 
-func request_FleetService_DrainDroplet_0(ctx context.Context, marshaler runtime.Marshaler, client FleetServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_FleetService_DrainDroplet_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.FleetServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq DrainDropletRequest
+		protoReq extMusterv1.DrainDropletRequest
 		metadata runtime.ServerMetadata
 		err      error
 	)
@@ -145,9 +146,9 @@ func request_FleetService_DrainDroplet_0(ctx context.Context, marshaler runtime.
 	return msg, metadata, err
 }
 
-func local_request_FleetService_DrainDroplet_0(ctx context.Context, marshaler runtime.Marshaler, server FleetServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_FleetService_DrainDroplet_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.FleetServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq DrainDropletRequest
+		protoReq extMusterv1.DrainDropletRequest
 		metadata runtime.ServerMetadata
 		err      error
 	)
@@ -174,9 +175,9 @@ func local_request_FleetService_DrainDroplet_0(ctx context.Context, marshaler ru
 
 var filter_FleetService_RemoveDroplet_0 = &utilities.DoubleArray{Encoding: map[string]int{"droplet": 0}, Base: []int{1, 1, 0}, Check: []int{0, 1, 2}}
 
-func request_FleetService_RemoveDroplet_0(ctx context.Context, marshaler runtime.Marshaler, client FleetServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_FleetService_RemoveDroplet_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.FleetServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq RemoveDropletRequest
+		protoReq extMusterv1.RemoveDropletRequest
 		metadata runtime.ServerMetadata
 		err      error
 	)
@@ -201,9 +202,9 @@ func request_FleetService_RemoveDroplet_0(ctx context.Context, marshaler runtime
 	return msg, metadata, err
 }
 
-func local_request_FleetService_RemoveDroplet_0(ctx context.Context, marshaler runtime.Marshaler, server FleetServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_FleetService_RemoveDroplet_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.FleetServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq RemoveDropletRequest
+		protoReq extMusterv1.RemoveDropletRequest
 		metadata runtime.ServerMetadata
 		err      error
 	)
@@ -225,9 +226,9 @@ func local_request_FleetService_RemoveDroplet_0(ctx context.Context, marshaler r
 	return msg, metadata, err
 }
 
-func request_FleetService_ListTransfers_0(ctx context.Context, marshaler runtime.Marshaler, client FleetServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_FleetService_ListTransfers_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.FleetServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq ListTransfersRequest
+		protoReq extMusterv1.ListTransfersRequest
 		metadata runtime.ServerMetadata
 	)
 	if req.Body != nil {
@@ -237,18 +238,18 @@ func request_FleetService_ListTransfers_0(ctx context.Context, marshaler runtime
 	return msg, metadata, err
 }
 
-func local_request_FleetService_ListTransfers_0(ctx context.Context, marshaler runtime.Marshaler, server FleetServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_FleetService_ListTransfers_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.FleetServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq ListTransfersRequest
+		protoReq extMusterv1.ListTransfersRequest
 		metadata runtime.ServerMetadata
 	)
 	msg, err := server.ListTransfers(ctx, &protoReq)
 	return msg, metadata, err
 }
 
-func request_FleetService_RebuildCatalog_0(ctx context.Context, marshaler runtime.Marshaler, client FleetServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_FleetService_RebuildCatalog_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.FleetServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq RebuildCatalogRequest
+		protoReq extMusterv1.RebuildCatalogRequest
 		metadata runtime.ServerMetadata
 	)
 	dec := marshaler.NewDecoder(req.Body)
@@ -267,9 +268,9 @@ func request_FleetService_RebuildCatalog_0(ctx context.Context, marshaler runtim
 	return msg, metadata, err
 }
 
-func local_request_FleetService_RebuildCatalog_0(ctx context.Context, marshaler runtime.Marshaler, server FleetServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_FleetService_RebuildCatalog_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.FleetServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq RebuildCatalogRequest
+		protoReq extMusterv1.RebuildCatalogRequest
 		metadata runtime.ServerMetadata
 	)
 	dec := marshaler.NewDecoder(req.Body)
@@ -290,7 +291,7 @@ func local_request_FleetService_RebuildCatalog_0(ctx context.Context, marshaler 
 // StreamingRPC :currently unsupported pending https://github.com/grpc/grpc-go/issues/906.
 // Note that using this registration option will cause many gRPC library features to stop working. Consider using RegisterFleetServiceHandlerFromEndpoint instead.
 // GRPC interceptors will not work for this type of registration. To use interceptors, you must use the "runtime.WithMiddlewares" option in the "runtime.NewServeMux" call.
-func RegisterFleetServiceHandlerServer(ctx context.Context, mux *runtime.ServeMux, server FleetServiceServer) error {
+func RegisterFleetServiceHandlerServer(ctx context.Context, mux *runtime.ServeMux, server extMusterv1.FleetServiceServer) error {
 	mux.Handle(http.MethodPost, pattern_FleetService_MoveShards_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
 		ctx, cancel := context.WithCancel(req.Context())
 		defer cancel()
@@ -442,15 +443,15 @@ func RegisterFleetServiceHandlerFromEndpoint(ctx context.Context, mux *runtime.S
 // RegisterFleetServiceHandler registers the http handlers for service FleetService to "mux".
 // The handlers forward requests to the grpc endpoint over "conn".
 func RegisterFleetServiceHandler(ctx context.Context, mux *runtime.ServeMux, conn *grpc.ClientConn) error {
-	return RegisterFleetServiceHandlerClient(ctx, mux, NewFleetServiceClient(conn))
+	return RegisterFleetServiceHandlerClient(ctx, mux, extMusterv1.NewFleetServiceClient(conn))
 }
 
 // RegisterFleetServiceHandlerClient registers the http handlers for service FleetService
-// to "mux". The handlers forward requests to the grpc endpoint over the given implementation of "FleetServiceClient".
-// Note: the gRPC framework executes interceptors within the gRPC handler. If the passed in "FleetServiceClient"
+// to "mux". The handlers forward requests to the grpc endpoint over the given implementation of "extMusterv1.FleetServiceClient".
+// Note: the gRPC framework executes interceptors within the gRPC handler. If the passed in "extMusterv1.FleetServiceClient"
 // doesn't go through the normal gRPC flow (creating a gRPC client etc.) then it will be up to the passed in
-// "FleetServiceClient" to call the correct interceptors. This client ignores the HTTP middlewares.
-func RegisterFleetServiceHandlerClient(ctx context.Context, mux *runtime.ServeMux, client FleetServiceClient) error {
+// "extMusterv1.FleetServiceClient" to call the correct interceptors. This client ignores the HTTP middlewares.
+func RegisterFleetServiceHandlerClient(ctx context.Context, mux *runtime.ServeMux, client extMusterv1.FleetServiceClient) error {
 	mux.Handle(http.MethodPost, pattern_FleetService_MoveShards_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
 		ctx, cancel := context.WithCancel(req.Context())
 		defer cancel()

@@ -17,6 +17,7 @@ import (
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"github.com/grpc-ecosystem/grpc-gateway/v2/utilities"
+	extMusterv1 "github.com/muster-search/muster/proto/muster/v1"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/grpclog"
@@ -37,9 +38,9 @@ var (
 	_ = metadata.Join
 )
 
-func request_CrawlService_StartCrawl_0(ctx context.Context, marshaler runtime.Marshaler, client CrawlServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_CrawlService_StartCrawl_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.CrawlServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq StartCrawlRequest
+		protoReq extMusterv1.StartCrawlRequest
 		metadata runtime.ServerMetadata
 	)
 	dec := marshaler.NewDecoder(req.Body)
@@ -58,9 +59,9 @@ func request_CrawlService_StartCrawl_0(ctx context.Context, marshaler runtime.Ma
 	return msg, metadata, err
 }
 
-func local_request_CrawlService_StartCrawl_0(ctx context.Context, marshaler runtime.Marshaler, server CrawlServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_CrawlService_StartCrawl_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.CrawlServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq StartCrawlRequest
+		protoReq extMusterv1.StartCrawlRequest
 		metadata runtime.ServerMetadata
 	)
 	dec := marshaler.NewDecoder(req.Body)
@@ -78,9 +79,9 @@ func local_request_CrawlService_StartCrawl_0(ctx context.Context, marshaler runt
 
 var filter_CrawlService_ListCrawls_0 = &utilities.DoubleArray{Encoding: map[string]int{}, Base: []int(nil), Check: []int(nil)}
 
-func request_CrawlService_ListCrawls_0(ctx context.Context, marshaler runtime.Marshaler, client CrawlServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_CrawlService_ListCrawls_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.CrawlServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq ListCrawlsRequest
+		protoReq extMusterv1.ListCrawlsRequest
 		metadata runtime.ServerMetadata
 	)
 	if err := req.ParseForm(); err != nil {
@@ -96,9 +97,9 @@ func request_CrawlService_ListCrawls_0(ctx context.Context, marshaler runtime.Ma
 	return msg, metadata, err
 }
 
-func local_request_CrawlService_ListCrawls_0(ctx context.Context, marshaler runtime.Marshaler, server CrawlServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_CrawlService_ListCrawls_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.CrawlServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq ListCrawlsRequest
+		protoReq extMusterv1.ListCrawlsRequest
 		metadata runtime.ServerMetadata
 	)
 	if err := req.ParseForm(); err != nil {
@@ -111,9 +112,9 @@ func local_request_CrawlService_ListCrawls_0(ctx context.Context, marshaler runt
 	return msg, metadata, err
 }
 
-func request_CrawlService_SteerCrawl_0(ctx context.Context, marshaler runtime.Marshaler, client CrawlServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_CrawlService_SteerCrawl_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.CrawlServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq SteerCrawlRequest
+		protoReq extMusterv1.SteerCrawlRequest
 		metadata runtime.ServerMetadata
 		err      error
 	)
@@ -141,9 +142,9 @@ func request_CrawlService_SteerCrawl_0(ctx context.Context, marshaler runtime.Ma
 	return msg, metadata, err
 }
 
-func local_request_CrawlService_SteerCrawl_0(ctx context.Context, marshaler runtime.Marshaler, server CrawlServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_CrawlService_SteerCrawl_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.CrawlServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq SteerCrawlRequest
+		protoReq extMusterv1.SteerCrawlRequest
 		metadata runtime.ServerMetadata
 		err      error
 	)
@@ -170,9 +171,9 @@ func local_request_CrawlService_SteerCrawl_0(ctx context.Context, marshaler runt
 
 var filter_CrawlService_GetUrl_0 = &utilities.DoubleArray{Encoding: map[string]int{}, Base: []int(nil), Check: []int(nil)}
 
-func request_CrawlService_GetUrl_0(ctx context.Context, marshaler runtime.Marshaler, client CrawlServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_CrawlService_GetUrl_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.CrawlServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq GetUrlRequest
+		protoReq extMusterv1.GetUrlRequest
 		metadata runtime.ServerMetadata
 	)
 	if err := req.ParseForm(); err != nil {
@@ -188,9 +189,9 @@ func request_CrawlService_GetUrl_0(ctx context.Context, marshaler runtime.Marsha
 	return msg, metadata, err
 }
 
-func local_request_CrawlService_GetUrl_0(ctx context.Context, marshaler runtime.Marshaler, server CrawlServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_CrawlService_GetUrl_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.CrawlServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq GetUrlRequest
+		protoReq extMusterv1.GetUrlRequest
 		metadata runtime.ServerMetadata
 	)
 	if err := req.ParseForm(); err != nil {
@@ -203,9 +204,9 @@ func local_request_CrawlService_GetUrl_0(ctx context.Context, marshaler runtime.
 	return msg, metadata, err
 }
 
-func request_CrawlService_RefetchUrl_0(ctx context.Context, marshaler runtime.Marshaler, client CrawlServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_CrawlService_RefetchUrl_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.CrawlServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq RefetchUrlRequest
+		protoReq extMusterv1.RefetchUrlRequest
 		metadata runtime.ServerMetadata
 	)
 	dec := marshaler.NewDecoder(req.Body)
@@ -224,9 +225,9 @@ func request_CrawlService_RefetchUrl_0(ctx context.Context, marshaler runtime.Ma
 	return msg, metadata, err
 }
 
-func local_request_CrawlService_RefetchUrl_0(ctx context.Context, marshaler runtime.Marshaler, server CrawlServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_CrawlService_RefetchUrl_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.CrawlServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq RefetchUrlRequest
+		protoReq extMusterv1.RefetchUrlRequest
 		metadata runtime.ServerMetadata
 	)
 	dec := marshaler.NewDecoder(req.Body)
@@ -244,9 +245,9 @@ func local_request_CrawlService_RefetchUrl_0(ctx context.Context, marshaler runt
 
 var filter_CrawlService_ListUrls_0 = &utilities.DoubleArray{Encoding: map[string]int{"domain": 0}, Base: []int{1, 1, 0}, Check: []int{0, 1, 2}}
 
-func request_CrawlService_ListUrls_0(ctx context.Context, marshaler runtime.Marshaler, client CrawlServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_CrawlService_ListUrls_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.CrawlServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq ListUrlsRequest
+		protoReq extMusterv1.ListUrlsRequest
 		metadata runtime.ServerMetadata
 		err      error
 	)
@@ -271,9 +272,9 @@ func request_CrawlService_ListUrls_0(ctx context.Context, marshaler runtime.Mars
 	return msg, metadata, err
 }
 
-func local_request_CrawlService_ListUrls_0(ctx context.Context, marshaler runtime.Marshaler, server CrawlServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_CrawlService_ListUrls_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.CrawlServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq ListUrlsRequest
+		protoReq extMusterv1.ListUrlsRequest
 		metadata runtime.ServerMetadata
 		err      error
 	)
@@ -295,9 +296,11 @@ func local_request_CrawlService_ListUrls_0(ctx context.Context, marshaler runtim
 	return msg, metadata, err
 }
 
-func request_CrawlService_GetCrawlReport_0(ctx context.Context, marshaler runtime.Marshaler, client CrawlServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+var filter_CrawlService_GetCrawlReport_0 = &utilities.DoubleArray{Encoding: map[string]int{"domain": 0}, Base: []int{1, 1, 0}, Check: []int{0, 1, 2}}
+
+func request_CrawlService_GetCrawlReport_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.CrawlServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq GetCrawlReportRequest
+		protoReq extMusterv1.GetCrawlReportRequest
 		metadata runtime.ServerMetadata
 		err      error
 	)
@@ -308,6 +311,12 @@ func request_CrawlService_GetCrawlReport_0(ctx context.Context, marshaler runtim
 	protoReq.Domain, err = runtime.String(val)
 	if err != nil {
 		return nil, metadata, status.Errorf(codes.InvalidArgument, "type mismatch, parameter: %s, error: %v", "domain", err)
+	}
+	if err := req.ParseForm(); err != nil {
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
+	}
+	if err := runtime.PopulateQueryParameters(&protoReq, req.Form, filter_CrawlService_GetCrawlReport_0); err != nil {
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
 	}
 	if req.Body != nil {
 		_, _ = io.Copy(io.Discard, req.Body)
@@ -316,9 +325,9 @@ func request_CrawlService_GetCrawlReport_0(ctx context.Context, marshaler runtim
 	return msg, metadata, err
 }
 
-func local_request_CrawlService_GetCrawlReport_0(ctx context.Context, marshaler runtime.Marshaler, server CrawlServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_CrawlService_GetCrawlReport_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.CrawlServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq GetCrawlReportRequest
+		protoReq extMusterv1.GetCrawlReportRequest
 		metadata runtime.ServerMetadata
 		err      error
 	)
@@ -329,6 +338,12 @@ func local_request_CrawlService_GetCrawlReport_0(ctx context.Context, marshaler 
 	protoReq.Domain, err = runtime.String(val)
 	if err != nil {
 		return nil, metadata, status.Errorf(codes.InvalidArgument, "type mismatch, parameter: %s, error: %v", "domain", err)
+	}
+	if err := req.ParseForm(); err != nil {
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
+	}
+	if err := runtime.PopulateQueryParameters(&protoReq, req.Form, filter_CrawlService_GetCrawlReport_0); err != nil {
+		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
 	}
 	msg, err := server.GetCrawlReport(ctx, &protoReq)
 	return msg, metadata, err
@@ -339,7 +354,7 @@ func local_request_CrawlService_GetCrawlReport_0(ctx context.Context, marshaler 
 // StreamingRPC :currently unsupported pending https://github.com/grpc/grpc-go/issues/906.
 // Note that using this registration option will cause many gRPC library features to stop working. Consider using RegisterCrawlServiceHandlerFromEndpoint instead.
 // GRPC interceptors will not work for this type of registration. To use interceptors, you must use the "runtime.WithMiddlewares" option in the "runtime.NewServeMux" call.
-func RegisterCrawlServiceHandlerServer(ctx context.Context, mux *runtime.ServeMux, server CrawlServiceServer) error {
+func RegisterCrawlServiceHandlerServer(ctx context.Context, mux *runtime.ServeMux, server extMusterv1.CrawlServiceServer) error {
 	mux.Handle(http.MethodPost, pattern_CrawlService_StartCrawl_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
 		ctx, cancel := context.WithCancel(req.Context())
 		defer cancel()
@@ -511,15 +526,15 @@ func RegisterCrawlServiceHandlerFromEndpoint(ctx context.Context, mux *runtime.S
 // RegisterCrawlServiceHandler registers the http handlers for service CrawlService to "mux".
 // The handlers forward requests to the grpc endpoint over "conn".
 func RegisterCrawlServiceHandler(ctx context.Context, mux *runtime.ServeMux, conn *grpc.ClientConn) error {
-	return RegisterCrawlServiceHandlerClient(ctx, mux, NewCrawlServiceClient(conn))
+	return RegisterCrawlServiceHandlerClient(ctx, mux, extMusterv1.NewCrawlServiceClient(conn))
 }
 
 // RegisterCrawlServiceHandlerClient registers the http handlers for service CrawlService
-// to "mux". The handlers forward requests to the grpc endpoint over the given implementation of "CrawlServiceClient".
-// Note: the gRPC framework executes interceptors within the gRPC handler. If the passed in "CrawlServiceClient"
+// to "mux". The handlers forward requests to the grpc endpoint over the given implementation of "extMusterv1.CrawlServiceClient".
+// Note: the gRPC framework executes interceptors within the gRPC handler. If the passed in "extMusterv1.CrawlServiceClient"
 // doesn't go through the normal gRPC flow (creating a gRPC client etc.) then it will be up to the passed in
-// "CrawlServiceClient" to call the correct interceptors. This client ignores the HTTP middlewares.
-func RegisterCrawlServiceHandlerClient(ctx context.Context, mux *runtime.ServeMux, client CrawlServiceClient) error {
+// "extMusterv1.CrawlServiceClient" to call the correct interceptors. This client ignores the HTTP middlewares.
+func RegisterCrawlServiceHandlerClient(ctx context.Context, mux *runtime.ServeMux, client extMusterv1.CrawlServiceClient) error {
 	mux.Handle(http.MethodPost, pattern_CrawlService_StartCrawl_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
 		ctx, cancel := context.WithCancel(req.Context())
 		defer cancel()

@@ -17,6 +17,7 @@ import (
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"github.com/grpc-ecosystem/grpc-gateway/v2/utilities"
+	extMusterv1 "github.com/muster-search/muster/proto/muster/v1"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/grpclog"
@@ -37,9 +38,9 @@ var (
 	_ = metadata.Join
 )
 
-func request_ControlsService_GetControls_0(ctx context.Context, marshaler runtime.Marshaler, client ControlsServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_ControlsService_GetControls_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.ControlsServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq GetControlsRequest
+		protoReq extMusterv1.GetControlsRequest
 		metadata runtime.ServerMetadata
 		err      error
 	)
@@ -58,9 +59,9 @@ func request_ControlsService_GetControls_0(ctx context.Context, marshaler runtim
 	return msg, metadata, err
 }
 
-func local_request_ControlsService_GetControls_0(ctx context.Context, marshaler runtime.Marshaler, server ControlsServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_ControlsService_GetControls_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.ControlsServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq GetControlsRequest
+		protoReq extMusterv1.GetControlsRequest
 		metadata runtime.ServerMetadata
 		err      error
 	)
@@ -76,9 +77,9 @@ func local_request_ControlsService_GetControls_0(ctx context.Context, marshaler 
 	return msg, metadata, err
 }
 
-func request_ControlsService_UpdateControls_0(ctx context.Context, marshaler runtime.Marshaler, client ControlsServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_ControlsService_UpdateControls_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.ControlsServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq UpdateControlsRequest
+		protoReq extMusterv1.UpdateControlsRequest
 		metadata runtime.ServerMetadata
 		err      error
 	)
@@ -106,9 +107,9 @@ func request_ControlsService_UpdateControls_0(ctx context.Context, marshaler run
 	return msg, metadata, err
 }
 
-func local_request_ControlsService_UpdateControls_0(ctx context.Context, marshaler runtime.Marshaler, server ControlsServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_ControlsService_UpdateControls_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.ControlsServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq UpdateControlsRequest
+		protoReq extMusterv1.UpdateControlsRequest
 		metadata runtime.ServerMetadata
 		err      error
 	)
@@ -135,9 +136,9 @@ func local_request_ControlsService_UpdateControls_0(ctx context.Context, marshal
 
 var filter_ControlsService_ListBlocks_0 = &utilities.DoubleArray{Encoding: map[string]int{}, Base: []int(nil), Check: []int(nil)}
 
-func request_ControlsService_ListBlocks_0(ctx context.Context, marshaler runtime.Marshaler, client ControlsServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_ControlsService_ListBlocks_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.ControlsServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq ListBlocksRequest
+		protoReq extMusterv1.ListBlocksRequest
 		metadata runtime.ServerMetadata
 	)
 	if err := req.ParseForm(); err != nil {
@@ -153,9 +154,9 @@ func request_ControlsService_ListBlocks_0(ctx context.Context, marshaler runtime
 	return msg, metadata, err
 }
 
-func local_request_ControlsService_ListBlocks_0(ctx context.Context, marshaler runtime.Marshaler, server ControlsServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_ControlsService_ListBlocks_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.ControlsServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq ListBlocksRequest
+		protoReq extMusterv1.ListBlocksRequest
 		metadata runtime.ServerMetadata
 	)
 	if err := req.ParseForm(); err != nil {
@@ -168,9 +169,9 @@ func local_request_ControlsService_ListBlocks_0(ctx context.Context, marshaler r
 	return msg, metadata, err
 }
 
-func request_ControlsService_BlockUrl_0(ctx context.Context, marshaler runtime.Marshaler, client ControlsServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_ControlsService_BlockUrl_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.ControlsServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq BlockUrlRequest
+		protoReq extMusterv1.BlockUrlRequest
 		metadata runtime.ServerMetadata
 	)
 	dec := marshaler.NewDecoder(req.Body)
@@ -189,9 +190,9 @@ func request_ControlsService_BlockUrl_0(ctx context.Context, marshaler runtime.M
 	return msg, metadata, err
 }
 
-func local_request_ControlsService_BlockUrl_0(ctx context.Context, marshaler runtime.Marshaler, server ControlsServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_ControlsService_BlockUrl_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.ControlsServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq BlockUrlRequest
+		protoReq extMusterv1.BlockUrlRequest
 		metadata runtime.ServerMetadata
 	)
 	dec := marshaler.NewDecoder(req.Body)
@@ -207,9 +208,9 @@ func local_request_ControlsService_BlockUrl_0(ctx context.Context, marshaler run
 	return msg, metadata, err
 }
 
-func request_ControlsService_UnblockUrl_0(ctx context.Context, marshaler runtime.Marshaler, client ControlsServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func request_ControlsService_UnblockUrl_0(ctx context.Context, marshaler runtime.Marshaler, client extMusterv1.ControlsServiceClient, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq UnblockUrlRequest
+		protoReq extMusterv1.UnblockUrlRequest
 		metadata runtime.ServerMetadata
 	)
 	dec := marshaler.NewDecoder(req.Body)
@@ -228,9 +229,9 @@ func request_ControlsService_UnblockUrl_0(ctx context.Context, marshaler runtime
 	return msg, metadata, err
 }
 
-func local_request_ControlsService_UnblockUrl_0(ctx context.Context, marshaler runtime.Marshaler, server ControlsServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
+func local_request_ControlsService_UnblockUrl_0(ctx context.Context, marshaler runtime.Marshaler, server extMusterv1.ControlsServiceServer, req *http.Request, pathParams map[string]string) (proto.Message, runtime.ServerMetadata, error) {
 	var (
-		protoReq UnblockUrlRequest
+		protoReq extMusterv1.UnblockUrlRequest
 		metadata runtime.ServerMetadata
 	)
 	dec := marshaler.NewDecoder(req.Body)
@@ -251,7 +252,7 @@ func local_request_ControlsService_UnblockUrl_0(ctx context.Context, marshaler r
 // StreamingRPC :currently unsupported pending https://github.com/grpc/grpc-go/issues/906.
 // Note that using this registration option will cause many gRPC library features to stop working. Consider using RegisterControlsServiceHandlerFromEndpoint instead.
 // GRPC interceptors will not work for this type of registration. To use interceptors, you must use the "runtime.WithMiddlewares" option in the "runtime.NewServeMux" call.
-func RegisterControlsServiceHandlerServer(ctx context.Context, mux *runtime.ServeMux, server ControlsServiceServer) error {
+func RegisterControlsServiceHandlerServer(ctx context.Context, mux *runtime.ServeMux, server extMusterv1.ControlsServiceServer) error {
 	mux.Handle(http.MethodGet, pattern_ControlsService_GetControls_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
 		ctx, cancel := context.WithCancel(req.Context())
 		defer cancel()
@@ -383,15 +384,15 @@ func RegisterControlsServiceHandlerFromEndpoint(ctx context.Context, mux *runtim
 // RegisterControlsServiceHandler registers the http handlers for service ControlsService to "mux".
 // The handlers forward requests to the grpc endpoint over "conn".
 func RegisterControlsServiceHandler(ctx context.Context, mux *runtime.ServeMux, conn *grpc.ClientConn) error {
-	return RegisterControlsServiceHandlerClient(ctx, mux, NewControlsServiceClient(conn))
+	return RegisterControlsServiceHandlerClient(ctx, mux, extMusterv1.NewControlsServiceClient(conn))
 }
 
 // RegisterControlsServiceHandlerClient registers the http handlers for service ControlsService
-// to "mux". The handlers forward requests to the grpc endpoint over the given implementation of "ControlsServiceClient".
-// Note: the gRPC framework executes interceptors within the gRPC handler. If the passed in "ControlsServiceClient"
+// to "mux". The handlers forward requests to the grpc endpoint over the given implementation of "extMusterv1.ControlsServiceClient".
+// Note: the gRPC framework executes interceptors within the gRPC handler. If the passed in "extMusterv1.ControlsServiceClient"
 // doesn't go through the normal gRPC flow (creating a gRPC client etc.) then it will be up to the passed in
-// "ControlsServiceClient" to call the correct interceptors. This client ignores the HTTP middlewares.
-func RegisterControlsServiceHandlerClient(ctx context.Context, mux *runtime.ServeMux, client ControlsServiceClient) error {
+// "extMusterv1.ControlsServiceClient" to call the correct interceptors. This client ignores the HTTP middlewares.
+func RegisterControlsServiceHandlerClient(ctx context.Context, mux *runtime.ServeMux, client extMusterv1.ControlsServiceClient) error {
 	mux.Handle(http.MethodGet, pattern_ControlsService_GetControls_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
 		ctx, cancel := context.WithCancel(req.Context())
 		defer cancel()
