@@ -9,6 +9,8 @@ linters:
     generated: strict
     presets: [std-error-handling]
     rules:
+      # Half of it is Spanish.
+      - {path: resultspage/words.go, linters: [misspell]}
       # cgo rewrites a call with pointers into code that has this pattern.
       - {path: internal/sqlite/, text: dupSubExpr}
   settings:

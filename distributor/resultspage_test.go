@@ -49,7 +49,7 @@ func TestTheResultsPageTakesSearchGovsParameters(t *testing.T) {
 	}
 	for order, first := range map[string]string{"date": rules, "r": fees} {
 		_, hits, _ := strings.Cut(d.get(hosted+"query=camping&sort_by="+order).body, `id="hits"`)
-		if !strings.HasPrefix(hits[strings.Index(hits, "href="):], first) {
+		if _, link, _ := strings.Cut(hits, "<a "); !strings.HasPrefix(link, first) {
 			t.Errorf("by %s: %.400s", order, hits)
 		}
 	}

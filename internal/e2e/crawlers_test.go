@@ -76,7 +76,7 @@ func TestADisturbedCrawlEndsAsAnUndisturbedOneDoes(t *testing.T) {
 	front := Start(t, "distributor", "--config", PatientConfig(t))
 	Start(t, "shardd", "--join", front.Gossip)
 	crawler := func() *Server {
-		return Start(t, "crawlerd", "--nats", front.NATS, "--connect-to", web.Address(), "--delay", crawlDelay.String(), "--lease", "3s", "--pack-interval", "1s")
+		return Start(t, "crawlerd", "--nats", front.NATS, "--connect-to", web.Address(), "--delay", crawlDelay.String(), "--lease", "3s", "--pack-interval", "1s", "--shard-size", "1000B")
 	}
 	crawlers := []*Server{crawler(), crawler()}
 	front.AwaitDroplets(1)

@@ -87,7 +87,7 @@ func (p *Publisher) makeRoom(ctx context.Context, droplet string) bool {
 
 // shed collects the domain's oldest replaced files ahead of their time, so that with a file about to
 // be stored its spare files are at most half its generation. However often a large domain is published,
-// it then takes at most 1.5 times its size, or twice while a publish rewrites every shard.
+// it then takes at most 1.5 times its size, or twice while an import rewrites every shard.
 func (s *stage) shed(ctx context.Context, coming uint64) {
 	var size uint64
 	for _, c := range catalog.Copies(s.base) {

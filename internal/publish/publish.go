@@ -63,6 +63,9 @@ type Options struct {
 	Replace bool
 	// Guestbook is a file to store with Domain's generation. It alone does not make a new generation.
 	Guestbook string
+	// Interim, if set, lets a rewrite of much of a domain be committed in instalments, which bounds its disk. It
+	// returns the guestbook to store with them, from which the whole batch could be published again.
+	Interim func() (path string, _ error)
 	// Agency is one that the domains are about to join, whose number of replicas counts already.
 	Agency string
 	// Commit runs inside each domain's compare-and-swap, perhaps more than once, after the generation

@@ -34,6 +34,8 @@ type attempt struct {
 	holder   catalog.Holder
 	replicas int
 	base     *musterv1.Generation
+	// interim is the guestbook of its instalments, if there have been any.
+	interim *musterv1.GuestbookFile
 	// result.Generation is base itself when there is nothing to store.
 	result DomainResult
 	// pinned says that the holder may have pins, and strays that some are for uploads that failed.
@@ -99,6 +101,7 @@ func (s *stage) nextShards(ctx context.Context) (shards []*musterv1.Shard, chang
 		return nil, false, err
 	}
 	var pieces []piece
+	var released []*musterv1.Shard
 	for i, old := range s.base.GetShards() {
 		d, err := s.compare(ctx, i, old)
 		switch {
@@ -110,7 +113,7 @@ func (s *stage) nextShards(ctx context.Context) (shards []*musterv1.Shard, chang
 		s.result.Changed += d.changed
 		s.result.Unchanged += d.unchanged
 		s.result.Deleted += d.deleted
-		dirty := err != nil || d.changed > 0 || d.deleted > 0
+		dirty := err != nil || d.changed > 0 || d.deleted > 0 || d.stale
 		changed = changed || dirty
 		if dirty && d.onlyHere == 0 {
 			// The batch has all that is to stay, so the old file is not needed.
@@ -118,6 +121,7 @@ func (s *stage) nextShards(ctx context.Context) (shards []*musterv1.Shard, chang
 				return nil, false, err
 			}
 			s.result.Added -= d.changed + d.unchanged
+			released = append(released, old)
 			continue
 		}
 		pieces = append(pieces, piece{shard: old, size: old.GetTextBytes(), dirty: dirty})
@@ -133,19 +137,13 @@ func (s *stage) nextShards(ctx context.Context) (shards []*musterv1.Shard, chang
 		return s.base.GetShards(), false, nil
 	}
 
-	for _, group := range plan(pieces, s.config.ShardSize) {
-		if len(group) == 1 && !group[0].dirty {
-			shards = append(shards, group[0].shard)
-			continue
-		}
-		built, err := s.build(ctx, group)
-		if err != nil {
-			return nil, false, err
-		}
-		shards = append(shards, built...)
-	}
+	shards, err = s.rewrite(ctx, plan(pieces, s.config.ShardSize), released)
+	return shards, true, err
+}
+
+func sortedByID(shards []*musterv1.Shard) []*musterv1.Shard {
 	slices.SortFunc(shards, func(a, b *musterv1.Shard) int { return cmp.Compare(a.GetId(), b.GetId()) })
-	return shards, true, nil
+	return shards
 }
 
 func (s *stage) nextGuestbook(ctx context.Context, changed bool) (*musterv1.GuestbookFile, error) {
@@ -156,14 +154,18 @@ func (s *stage) nextGuestbook(ctx context.Context, changed bool) (*musterv1.Gues
 		}
 		return old, nil
 	}
-	id, size, err := hashFile(s.options.Guestbook)
+	return s.storeGuestbook(ctx, s.options.Guestbook)
+}
+
+func (s *stage) storeGuestbook(ctx context.Context, path string) (*musterv1.GuestbookFile, error) {
+	id, size, err := hashFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("read the guestbook: %w", err)
 	}
-	if id == old.GetId() {
+	if old := s.base.GetGuestbook(); id == old.GetId() {
 		return old, nil
 	}
-	droplets, err := s.store(ctx, localFile{s.options.Guestbook, id, size, clusterpb.FileKind_FILE_KIND_GUESTBOOK})
+	droplets, err := s.store(ctx, localFile{path, id, size, clusterpb.FileKind_FILE_KIND_GUESTBOOK})
 	if err != nil {
 		return nil, err
 	}
@@ -177,6 +179,8 @@ type difference struct {
 	onlyHere int
 	// relinked counts those of them whose link bucket the batch sets.
 	relinked int
+	// stale says that one of those buckets is another than the shard has.
+	stale bool
 }
 
 // compare works out what the batch does to a shard, and notes in the spool which pages it holds.
@@ -201,13 +205,11 @@ func (s *stage) compare(ctx context.Context, index int, old *musterv1.Shard) (di
 	if err != nil {
 		return difference{}, err
 	}
-	if d.relinked > 0 {
+	if d.relinked > 0 && d.changed+d.deleted == 0 {
 		// A checksum does not say what the bucket was, so only the pages can show whether it changes.
-		relinked, err := s.countRelinked(ctx, old)
-		d.changed += relinked
-		return d, err
+		d.stale, err = s.relinks(ctx, old)
 	}
-	return d, nil
+	return d, err
 }
 
 func (s *stage) compareEntries(index int, entries []*clusterpb.PageEntry, d *difference) error {
@@ -237,23 +239,18 @@ func (s *stage) compareEntries(index int, entries []*clusterpb.PageEntry, d *dif
 	return nil
 }
 
-func (s *stage) countRelinked(ctx context.Context, old *musterv1.Shard) (int, error) {
+func (s *stage) relinks(ctx context.Context, old *musterv1.Shard) (bool, error) {
 	if err := s.builders.Acquire(ctx, 1); err != nil {
-		return 0, err
+		return false, err
 	}
 	defer s.builders.Release(1)
-	count := 0
 	for page, err := range s.Pages(ctx, old) {
 		if err != nil {
-			return 0, err
+			return false, err
 		}
-		e, err := s.batch.edit(page.GetUrl())
-		if err != nil {
-			return 0, err
-		}
-		if e.action == actionRelink && e.linkBucket != page.GetLinkBucket() {
-			count++
+		if e, err := s.batch.edit(page.GetUrl()); err != nil || e.action == actionRelink && e.linkBucket != page.GetLinkBucket() {
+			return err == nil, err
 		}
 	}
-	return count, nil
+	return false, nil
 }

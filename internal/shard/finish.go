@@ -71,7 +71,7 @@ func (w *Writer) writeSummary() error {
 		Pages: w.pages, FieldWords: w.fieldWords[:], Domains: w.facets.domains(),
 		TermLeaves: index.Leaves, TermKeys: index.Terms, LastLeaf: index.Last, LeafBase: base, DigestSizes: w.vocabulary.digestSizes(),
 	}
-	for stemmer, forms := range w.vocabulary.forms {
+	for stemmer, forms := range w.vocabulary.formNumbers {
 		if forms != nil {
 			summary.Stemmers = append(summary.Stemmers, uint32(stemmer))
 		}

@@ -1,30 +1,35 @@
 package shard
 
 import (
+	"cmp"
 	"encoding/binary"
 	"iter"
 	"maps"
 	"math/bits"
 	"slices"
+	"strings"
 
 	"github.com/muster-search/muster/internal/analysis"
 )
 
-// vocabulary gathers the lexicon while pages are added.
+// vocabulary gathers the lexicon while pages are added. Its entries are in slices and its words in large
+// chunks: as separate objects, tracing them took a third of the time of a pack.
 type vocabulary struct {
-	forms [analysis.Stemmers]map[string]*formEntry
-	stems map[string]*stemEntry
-	size  int
+	formNumbers [analysis.Stemmers]map[string]uint32
+	stemNumbers map[string]uint32
+	forms       []formEntry
+	stems       []stemEntry
+	chunk       strings.Builder
 }
 
 type stemEntry struct {
 	pageCount
-	forms []string
+	forms uint32
 }
 
 type formEntry struct {
 	pageCount
-	stem *stemEntry
+	stem uint32
 }
 
 type pageCount struct {
@@ -43,30 +48,66 @@ func (c *pageCount) count(page uint32) bool {
 }
 
 func (v *vocabulary) add(stemmer analysis.Stemmer, word []byte, page uint32) {
-	entry := v.forms[stemmer][string(word)]
-	if entry == nil {
-		entry = v.addForm(stemmer, string(word))
+	number, known := v.formNumbers[stemmer][string(word)]
+	if !known {
+		number = v.addForm(stemmer, v.keep(string(word)))
 	}
-	if entry.count(page) {
-		entry.stem.count(page)
+	if form := &v.forms[number]; form.count(page) {
+		v.stems[form.stem].count(page)
 	}
 }
 
-func (v *vocabulary) addForm(stemmer analysis.Stemmer, form string) *formEntry {
-	if v.forms[stemmer] == nil {
-		v.forms[stemmer] = map[string]*formEntry{}
+// keep returns a copy of the word in a chunk.
+func (v *vocabulary) keep(word string) string {
+	if v.chunk.Cap()-v.chunk.Len() < len(word) {
+		size := min(2*v.chunk.Cap()+1024, 256<<10)
+		v.chunk.Reset()
+		v.chunk.Grow(size)
+	}
+	v.chunk.WriteString(word)
+	return v.chunk.String()[v.chunk.Len()-len(word):]
+}
+
+func (v *vocabulary) addForm(stemmer analysis.Stemmer, form string) uint32 {
+	if v.formNumbers[stemmer] == nil {
+		v.formNumbers[stemmer] = map[string]uint32{}
 	}
 	key := keyText(stemmer, form)
-	entry := v.stems[key]
-	if entry == nil {
-		entry = &stemEntry{}
-		v.stems[key] = entry
+	stem, known := v.stemNumbers[key]
+	if !known {
+		stem = uint32(len(v.stems))
+		v.stemNumbers[v.keep(key)], v.stems = stem, append(v.stems, stemEntry{})
 	}
-	entry.forms = append(entry.forms, form)
-	added := &formEntry{stem: entry}
-	v.forms[stemmer][form] = added
-	v.size++
-	return added
+	v.stems[stem].forms++
+	v.formNumbers[stemmer][form], v.forms = uint32(len(v.forms)), append(v.forms, formEntry{stem: stem})
+	return uint32(len(v.forms) - 1)
+}
+
+type listedForm struct {
+	text string
+	// place is its stem's among the sorted keys.
+	place, pages uint32
+}
+
+// sortedForms returns the forms of the first key in order, then those of the second, and so on.
+func (v *vocabulary) sortedForms(keys []string) []listedForm {
+	places := make([]uint32, len(keys))
+	for place, key := range keys {
+		places[v.stemNumbers[key]] = uint32(place)
+	}
+	forms := make([]listedForm, 0, len(v.forms))
+	for _, numbers := range v.formNumbers {
+		for text, number := range numbers {
+			forms = append(forms, listedForm{text, places[v.forms[number].stem], v.forms[number].pages})
+		}
+	}
+	slices.SortFunc(forms, func(a, b listedForm) int {
+		if a.place != b.place {
+			return cmp.Compare(a.place, b.place)
+		}
+		return strings.Compare(a.text, b.text)
+	})
+	return forms
 }
 
 // blocks yields the lexicon's blocks in order, each with its first key. lexicon.go gives their layout.
@@ -74,19 +115,21 @@ func (v *vocabulary) blocks() iter.Seq2[string, []byte] {
 	return func(yield func(string, []byte) bool) {
 		var block, forms []byte
 		var first string
-		keys := slices.Sorted(maps.Keys(v.stems))
+		keys := slices.AppendSeq(make([]string, 0, len(v.stems)), maps.Keys(v.stemNumbers))
+		slices.Sort(keys)
+		rest := v.sortedForms(keys)
 		for i, key := range keys {
 			if len(block) == 0 {
 				first = key
 			}
-			entry := v.stems[key]
-			slices.Sort(entry.forms)
+			entry := v.stems[v.stemNumbers[key]]
 			forms = forms[:0]
-			for _, form := range entry.forms {
-				shared := sharedPrefix(key[1:], form)
-				forms = append(append(forms, byte(shared), byte(len(form)-shared)), form[shared:]...)
-				forms = binary.AppendUvarint(forms, uint64(v.forms[key[0]][form].pages))
+			for _, form := range rest[:entry.forms] {
+				shared := sharedPrefix(key[1:], form.text)
+				forms = append(append(forms, byte(shared), byte(len(form.text)-shared)), form.text[shared:]...)
+				forms = binary.AppendUvarint(forms, uint64(form.pages))
 			}
+			rest = rest[entry.forms:]
 			block = append(append(block, byte(len(key))), key...)
 			block = binary.AppendUvarint(block, uint64(entry.pages))
 			block = append(binary.AppendUvarint(block, uint64(len(forms))), forms...)
@@ -110,12 +153,13 @@ func sharedPrefix(a, b string) int {
 
 // digestSizes estimates a digest's parts, by the bit length of a stem's number of pages.
 func (v *vocabulary) digestSizes() (sizes []uint64) {
-	for key, entry := range v.stems {
+	for key, number := range v.stemNumbers {
+		entry := v.stems[number]
 		i := bits.Len32(entry.pages) - 1
 		for len(sizes) <= i {
 			sizes = append(sizes, 0)
 		}
-		sizes[i] += uint64(len(key)+10+6*len(entry.forms)) + uint64(entry.pages)*15/4
+		sizes[i] += uint64(len(key)+10+6*int(entry.forms)) + uint64(entry.pages)*15/4
 	}
 	return sizes
 }

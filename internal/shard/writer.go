@@ -52,7 +52,7 @@ func NewWriter(scratchDir string) (*Writer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start shard: %w", err)
 	}
-	w := &Writer{dir: dir, vocabulary: vocabulary{stems: map[string]*stemEntry{}}}
+	w := &Writer{dir: dir, vocabulary: vocabulary{stemNumbers: map[string]uint32{}}}
 	if err := w.create(); err != nil {
 		return nil, errors.Join(fmt.Errorf("start shard: %w", err), w.Close())
 	}
@@ -182,7 +182,7 @@ func (w *Writer) store(page *musterv1.Page, body *passageCutter, codes []analysi
 
 // Full reports whether further pages belong in another shard, given a limit on a shard's text.
 func (w *Writer) Full(limit uint64) bool {
-	return w.textBytes >= limit || w.vocabulary.size+len(w.phrases.entries) >= maxEntries
+	return w.textBytes >= limit || len(w.vocabulary.forms)+len(w.phrases.entries) >= maxEntries
 }
 
 // Close removes the scratch files. It leaves a finished shard alone.

@@ -116,7 +116,8 @@ func (c *Crawl) pack(ctx context.Context) error {
 	if err := c.replay(ctx, batch, cut.Through); err != nil {
 		return fmt.Errorf("pack: %w", err)
 	}
-	if _, err := c.Publisher.Publish(ctx, batch, publish.Options{Domain: c.name, Guestbook: export, Commit: func(d *musterv1.Domain) error {
+	interim := func() (string, error) { return export + "-interim", c.book.ExportInterim(export + "-interim") }
+	if _, err := c.Publisher.Publish(ctx, batch, publish.Options{Domain: c.name, Guestbook: export, Interim: interim, Commit: func(d *musterv1.Domain) error {
 		if !c.Owns(d) {
 			return ErrLost
 		}

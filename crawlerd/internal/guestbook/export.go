@@ -22,9 +22,25 @@ type Cut struct {
 
 // Export writes all that another crawler needs to path, as a SQLite database compressed with zstd, and notes it as Offered.
 func (b *Book) Export(path string) (Cut, error) {
+	cut, id, err := b.export(path, false)
+	if err != nil {
+		return Cut{}, err
+	}
+	return cut, b.Update(func(tx *Tx) error {
+		tx.Offered = id
+		return nil
+	})
+}
+
+// ExportInterim writes the log of changes too, and so suits an index that has any part of them.
+func (b *Book) ExportInterim(path string) error {
+	_, _, err := b.export(path, true)
+	return err
+}
+
+func (b *Book) export(path string, withChanges bool) (cut Cut, id string, _ error) {
 	plain := path + ".plain"
 	defer os.Remove(plain)
-	var cut Cut
 	if err := b.View(func(tx *Tx) error {
 		cut = Cut{Changes: tx.Changes, Bytes: tx.ChangeBytes, edits: tx.Edits}
 		if err := tx.file.one("SELECT coalesce(max(seq), 0) FROM changes", nil, &cut.Through); err != nil {
@@ -34,10 +50,10 @@ func (b *Book) Export(path string) (Cut, error) {
 			return tx.file.script(`PRAGMA other.journal_mode = OFF; PRAGMA other.synchronous = OFF;
 				PRAGMA other.user_version = `+strconv.Itoa(version)+`;
 				CREATE TABLE other.urls AS SELECT * FROM main.urls; CREATE TABLE other.notes AS SELECT * FROM main.notes;
-				CREATE TABLE other.domain AS SELECT ? AS name`, b.domain)
+				CREATE TABLE other.domain AS SELECT ? AS name; CREATE TABLE other.changes AS SELECT * FROM main.changes WHERE ?`, b.domain, withChanges)
 		})
 	}); err != nil {
-		return Cut{}, err
+		return Cut{}, "", err
 	}
 
 	sum := sha256.New()
@@ -49,12 +65,9 @@ func (b *Book) Export(path string) (Cut, error) {
 		_, err = encoder.ReadFrom(from)
 		return errors.Join(err, encoder.Close())
 	}); err != nil {
-		return Cut{}, b.wrap(fmt.Errorf("compress the export: %w", err))
+		return Cut{}, "", b.wrap(fmt.Errorf("compress the export: %w", err))
 	}
-	return cut, b.Update(func(tx *Tx) error {
-		tx.Offered = hex.EncodeToString(sum.Sum(nil))
-		return nil
-	})
+	return cut, hex.EncodeToString(sum.Sum(nil)), nil
 }
 
 // Import replaces the book with the export at path, which was published under the given id.
@@ -87,12 +100,15 @@ func (b *Book) Import(path, id string) error {
 		}
 		return tx.commit(func(tx *Tx) error {
 			if err := tx.file.script(`INSERT INTO main.urls SELECT * FROM other.urls; INSERT INTO main.notes SELECT * FROM other.notes;
+				INSERT INTO main.changes SELECT * FROM other.changes;
 				REPLACE INTO texts SELECT text_sum, id FROM main.urls WHERE text_sum != 0 AND presence = ?`, int64(Live)); err != nil {
 				return err
 			}
-			err := tx.load("notes", &tx.Notes)
-			tx.Base, tx.Offered, tx.PublishedEdits, tx.Changes, tx.ChangeBytes = id, "", tx.Edits, 0, 0
-			return err
+			if err := tx.load("notes", &tx.Notes); err != nil {
+				return err
+			}
+			tx.Base, tx.Offered, tx.PublishedEdits = id, "", tx.Edits
+			return tx.file.one("SELECT count(*), coalesce(sum(length(page)), 0) FROM main.changes", nil, &tx.Changes, &tx.ChangeBytes)
 		})
 	}))
 }
