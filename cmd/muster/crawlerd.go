@@ -37,7 +37,7 @@ func newCrawlerdCommand() *cobra.Command {
 		}
 		// A crawler's heap is mostly tables that are cheap to trace, so collecting sooner costs little.
 		if os.Getenv("GOGC") == "" {
-			debug.SetGCPercent(40)
+			debug.SetGCPercent(60)
 		}
 		cpu.Oversubscribe()
 		return s.run(cmd, allinone.StartCrawler, func(o output, p *allinone.Process) error {
