@@ -56,6 +56,7 @@ func TestTheResultsPageTakesSearchGovsParameters(t *testing.T) {
 	d.want("/search/docs?affiliate=parks&query=camping&dc=7", 200, "3 results")
 	d.want(hosted+"query=camping&since_date=31/5/2030", 400, "month/day/year")
 	d.want(hosted+"query="+strings.Repeat("a", 2001), 400, "the limit is 2000")
+	d.want(hosted+"query=camping&x="+strings.Repeat("a", 9000), 414, "limit of 8 KiB")
 	d.want("/search?affiliate=nasa&query=camping", 404, "does not exist")
 	d.want("/search?affiliate=www.parks.gov&query=camping", 404)
 

@@ -61,3 +61,19 @@ func TestFaultsAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestALogoIsFoundBesideTheFile(t *testing.T) {
+	dir := t.TempDir()
+	for name, text := range map[string]string{"logo.svg": "<svg/>", "muster.toml": "[[agency]]\nid = 'a'\nresults_page = {logo = 'logo.svg', colour = 'ABC'}"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	file, err := config.Load(filepath.Join(dir, "muster.toml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if page := file.Agencies[0].GetResultsPage(); string(page.GetLogo()) != "<svg/>" || page.GetColour() != "#aabbcc" {
+		t.Errorf("got %v", page)
+	}
+}

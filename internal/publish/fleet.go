@@ -21,33 +21,3 @@ func Droplets(snapshot *catalog.Snapshot, grace time.Duration) []placement.Dropl
 	return droplets
 }
 
-// neighbours returns the bytes that the agencies of some domains have on each droplet, with uploads that are under way.
-func neighbours(snapshot *catalog.Snapshot, domains []string, joining string) map[string]uint64 {
-	agencies := map[string]bool{joining: true}
-	for _, domain := range domains {
-		for _, agency := range snapshot.AgenciesOf(domain) {
-			agencies[agency.GetId()] = true
-		}
-	}
-	bytes, members := map[string]uint64{}, map[string]bool{}
-	for agency := range agencies {
-		resolved, _ := snapshot.Resolve(agency)
-		for _, scoped := range resolved.Domains {
-			members[scoped.Domain.GetName()] = true
-			addCopies(bytes, scoped.Domain.GetGeneration())
-		}
-	}
-	for _, pin := range snapshot.Pins() {
-		if pin.Holder != 0 && members[pin.Domain] {
-			bytes[pin.Droplet] += pin.Bytes
-		}
-	}
-	return bytes
-}
-
-func addCopies(bytes map[string]uint64, generation *musterv1.Generation) map[string]uint64 {
-	for _, c := range catalog.Copies(generation) {
-		bytes[c.Droplet] += c.Bytes
-	}
-	return bytes
-}

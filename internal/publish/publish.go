@@ -40,6 +40,7 @@ type Config struct {
 
 // A Publisher is safe for concurrent use.
 type Publisher struct {
+	neighbourhood
 	config   Config
 	builders *semaphore.Weighted
 	// leastSpare is the room that any domain's replaced files may take.
@@ -112,7 +113,7 @@ func (p *Publisher) Publish(ctx context.Context, batch *Batch, options Options) 
 	}
 
 	stages := make([]*stage, len(domains))
-	near := placement.Affinity{Agency: neighbours(p.config.Catalog.Snapshot(), domains, options.Agency)}
+	near := placement.Affinity{Agency: p.neighbours(p.config.Catalog.Snapshot(), domains, options.Agency)}
 	for i, domain := range domains {
 		stages[i] = &stage{Publisher: p, domain: domain, batch: batch, options: options, near: near}
 	}

@@ -125,10 +125,7 @@ func tamper(t *testing.T, statement string) string {
 		t.Fatal(err)
 	}
 	var packed bytes.Buffer
-	w, err := zfile.NewWriter(&packed)
-	if err != nil {
-		t.Fatal(err)
-	}
+	w := zfile.NewWriter(&packed)
 	if err := errors.Join(w.Append(bytes.NewReader(content), 4096), w.Close(), os.WriteFile(path, packed.Bytes(), 0o600)); err != nil {
 		t.Fatal(err)
 	}

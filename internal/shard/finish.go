@@ -120,11 +120,8 @@ func (w *Writer) compress(path string, textSize int64) (*musterv1.Shard, error) 
 	defer func() { _ = file.Cleanup() }()
 
 	hash := sha256.New()
-	buffered := bufio.NewWriterSize(io.MultiWriter(file, hash), 1<<20)
-	frames, err := zfile.NewWriter(buffered)
-	if err != nil {
-		return nil, err
-	}
+	buffered := bufio.NewWriterSize(io.MultiWriter(file, hash), 128<<10)
+	frames := zfile.NewWriter(buffered)
 	if err := frames.Append(io.LimitReader(database, textSize), textFrame); err != nil {
 		return nil, err
 	}

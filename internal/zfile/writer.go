@@ -5,29 +5,32 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/klauspost/compress/zstd"
 )
 
 // Writer writes one seekable file.
 type Writer struct {
-	to      io.Writer
-	encoder *zstd.Encoder
-	table   []byte
+	to    io.Writer
+	table []byte
 }
 
-// NewWriter starts a file. It is whole only after Close.
-func NewWriter(to io.Writer) (*Writer, error) {
-	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBetterCompression),
+// encoders are kept because making one costs more than compressing a small shard.
+var encoders = sync.Pool{New: func() any {
+	// Only a bad option fails.
+	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBetterCompression),
 		zstd.WithEncoderCRC(true), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(MaxFrame))
-	if err != nil {
-		return nil, fmt.Errorf("start compressing: %w", err)
-	}
-	return &Writer{to: to, encoder: encoder}, nil
-}
+	return encoder
+}}
+
+// NewWriter starts a file. It is whole only after Close.
+func NewWriter(to io.Writer) *Writer { return &Writer{to: to} }
 
 // Append compresses all of from, in frames that hold frameSize bytes each, at most MaxFrame.
 func (w *Writer) Append(from io.Reader, frameSize int) error {
+	encoder := encoders.Get().(*zstd.Encoder)
+	defer encoders.Put(encoder)
 	plain := make([]byte, frameSize)
 	var packed []byte
 	for {
@@ -38,7 +41,7 @@ func (w *Writer) Append(from io.Reader, frameSize int) error {
 		if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
 			return fmt.Errorf("read for compressing: %w", err)
 		}
-		packed = w.encoder.EncodeAll(plain[:n], packed[:0])
+		packed = encoder.EncodeAll(plain[:n], packed[:0])
 		if _, err := w.to.Write(packed); err != nil {
 			return fmt.Errorf("write frame: %w", err)
 		}

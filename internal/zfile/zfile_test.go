@@ -13,10 +13,7 @@ import (
 func pack(t *testing.T, content []byte, split int) []byte {
 	t.Helper()
 	var file bytes.Buffer
-	w, err := zfile.NewWriter(&file)
-	if err != nil {
-		t.Fatal(err)
-	}
+	w := zfile.NewWriter(&file)
 	if err := errors.Join(w.Append(bytes.NewReader(content[:split]), 1000), w.Append(bytes.NewReader(content[split:]), 300), w.Close()); err != nil {
 		t.Fatal(err)
 	}

@@ -22,6 +22,10 @@ var errMore = errors.New("there is more to crawl")
 
 // conclude publishes a crawl whose queue is empty, and ends it.
 func (c *Crawl) conclude(ctx context.Context) error {
+	// The last pack does the work of one that has not begun.
+	if c.packer.result != nil {
+		c.packer.withdraw()
+	}
 	if err := c.awaitPack(ctx); err != nil {
 		return err
 	}

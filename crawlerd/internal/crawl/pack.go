@@ -23,6 +23,8 @@ type packer struct {
 	alarm         <-chan time.Time
 	due           bool
 	result        chan error // nil unless a pack is under way
+	// withdraw ends that pack if it is still waiting for a packer.
+	withdraw context.CancelFunc
 }
 
 func (p *packer) schedule(interval time.Duration, early bool) {
@@ -47,7 +49,18 @@ func (c *Crawl) packIfDue(ctx context.Context) error {
 	}
 	result := make(chan error, 1)
 	c.packer.result, c.packer.due, c.packer.alarm = result, false, nil
-	c.packer.spawn(func(ctx context.Context) { result <- c.pack(ctx) })
+	waiting, withdraw := context.WithCancel(context.WithoutCancel(ctx))
+	c.packer.withdraw = withdraw
+	c.packer.spawn(func(ctx context.Context) {
+		defer withdraw()
+		defer context.AfterFunc(ctx, withdraw)()
+		if c.Packers.Acquire(waiting, 1) != nil {
+			result <- nil // Its changes stay in the log for the next.
+			return
+		}
+		defer c.Packers.Release(1)
+		result <- c.publish(ctx)
+	})
 	return nil
 }
 
@@ -90,12 +103,16 @@ func (c *Crawl) salvage(ctx context.Context) error {
 	return c.pack(ctx)
 }
 
-// pack publishes the log of changes, with the guestbook as it stood at the log's end.
 func (c *Crawl) pack(ctx context.Context) error {
 	if err := c.Packers.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	defer c.Packers.Release(1)
+	return c.publish(ctx)
+}
+
+// publish publishes the log of changes, with the guestbook as it stood at the log's end.
+func (c *Crawl) publish(ctx context.Context) error {
 	start := time.Now()
 	dir, err := os.MkdirTemp(c.ScratchDir, "pack-")
 	if err != nil {

@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/muster-search/muster/distributor/internal/web"
 	"github.com/muster-search/muster/internal/crawljob"
 	"github.com/muster-search/muster/internal/crawlreport"
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
@@ -19,8 +18,8 @@ import (
 
 const (
 	loggedRows = 100
-	// drawnMarks bounds the size of a timeline.
-	drawnMarks = 20_000
+	// reportTime is how long a page waits for the crawlers' reports.
+	reportTime = 10 * time.Second
 )
 
 // A crawlRow has no report if its crawler did not answer.
@@ -48,8 +47,8 @@ func (r crawlRow) Share() float64 {
 }
 
 // listCrawls puts first those that are under way or have failed.
-func (v *visit) listCrawls(name string, marks bool) (listing[crawlRow], error) {
-	found, err := v.admin.Crawls.ListCrawls(v.Context(), &musterv1.ListCrawlsRequest{Name: name})
+func (v *visit) listCrawls() (listing[crawlRow], error) {
+	found, err := v.admin.Crawls.ListCrawls(v.Context(), &musterv1.ListCrawlsRequest{Name: v.Parameter("agency")})
 	var rows []crawlRow
 	for _, c := range found.GetCrawls() {
 		rows = append(rows, crawlRow{DomainCrawl: c})
@@ -58,20 +57,7 @@ func (v *visit) listCrawls(name string, marks bool) (listing[crawlRow], error) {
 		return slices.Index([]musterv1.CrawlState{crawljob.Queued, crawljob.Paused, crawljob.Failed, crawljob.Running}, r.GetCrawl().GetState())
 	}
 	slices.SortStableFunc(rows, func(a, b crawlRow) int { return urgency(b) - urgency(a) })
-	l := listingOf(v, rows, crawlRow.GetDomain)
-
-	ctx, cancel := context.WithTimeout(v.Context(), 10*time.Second)
-	defer cancel()
-	var asking errgroup.Group
-	asking.SetLimit(4)
-	for i, row := range l.Rows {
-		asking.Go(func() error {
-			// The page is of most use when a crawler is down, so it goes without the report.
-			l.Rows[i].Report, _ = v.admin.Crawls.GetCrawlReport(ctx, &musterv1.GetCrawlReportRequest{Domain: row.GetDomain(), NoMarks: !marks})
-			return nil
-		})
-	}
-	return l, cmp.Or(err, asking.Wait())
+	return listingOf(v, rows, crawlRow.GetDomain), err
 }
 
 func (v *visit) crawls() (listing[crawlRow], error) {
@@ -79,7 +65,19 @@ func (v *visit) crawls() (listing[crawlRow], error) {
 	if agency := v.Parameter("agency"); agency != "" {
 		v.Title += " of " + agency
 	}
-	return v.listCrawls(v.Parameter("agency"), false)
+	l, err := v.listCrawls()
+	ctx, cancel := context.WithTimeout(v.Context(), reportTime)
+	defer cancel()
+	var asking errgroup.Group
+	asking.SetLimit(4)
+	for i, row := range l.Rows {
+		asking.Go(func() error {
+			// The page is of most use when a crawler is down, so it goes without the report.
+			l.Rows[i].Report, _ = v.admin.Crawls.GetCrawlReport(ctx, &musterv1.GetCrawlReportRequest{Domain: row.GetDomain(), NoMarks: true})
+			return nil
+		})
+	}
+	return l, cmp.Or(err, asking.Wait())
 }
 
 type crawl struct {
@@ -137,42 +135,6 @@ func (v *visit) errorsCSV(w http.ResponseWriter) error {
 	}
 	download(w, report.GetDomain(), "errors")
 	return crawlreport.CSV(w, v.errorLog())
-}
-
-// timeline draws the latest fetches of one domain, or of those that the list of crawls shows.
-func (v *visit) timeline(w http.ResponseWriter) error {
-	reports, err := v.timelineReports()
-	if err != nil {
-		return err
-	}
-	var starts []int64
-	for _, report := range reports {
-		for _, mark := range report.GetMarks() {
-			starts = append(starts, mark.GetStart().AsTime().UnixMicro())
-		}
-	}
-	slices.Sort(starts)
-	for _, report := range reports {
-		report.Marks = slices.DeleteFunc(report.Marks, func(mark *musterv1.FetchMark) bool {
-			return mark.GetStart().AsTime().UnixMicro() < starts[max(len(starts)-drawnMarks, 0)]
-		})
-	}
-	web.FileHeaders(w, "image/svg+xml", web.Never)
-	return crawlreport.Timeline(w, reports)
-}
-
-func (v *visit) timelineReports() (reports []*musterv1.GetCrawlReportResponse, _ error) {
-	if domain := v.Parameter("domain"); domain != "" {
-		report, err := v.admin.Crawls.GetCrawlReport(v.Context(), &musterv1.GetCrawlReportRequest{Domain: domain})
-		return append(reports, report), err
-	}
-	l, err := v.listCrawls(v.Parameter("agency"), true)
-	for _, row := range l.Rows {
-		if row.Report != nil {
-			reports = append(reports, row.Report)
-		}
-	}
-	return reports, err
 }
 
 var steering = actions{

@@ -16,6 +16,9 @@ import (
 	musterv1 "github.com/muster-search/muster/proto/muster/v1"
 )
 
+// maxParameters is small because each of a page's hundreds of links repeats them.
+const maxParameters = 8 << 10
+
 //go:embed page.html
 var source string
 
@@ -36,7 +39,9 @@ func (p Page) Routes(mux *http.ServeMux) {
 		"/logo": serveLogo, "/opensearch.xml": serveOpenSearch,
 	} {
 		mux.HandleFunc("GET /search"+path, func(w http.ResponseWriter, r *http.Request) {
-			if given, err := door.Read(r); err != nil {
+			if len(r.URL.RawQuery) > maxParameters {
+				http.Error(w, fmt.Sprintf("The search is too long: its URL is over the limit of %d KiB.", maxParameters>>10), http.StatusRequestURITooLong)
+			} else if given, err := door.Read(r); err != nil {
 				http.Error(w, err.Error(), http.StatusBadRequest)
 			} else {
 				serve(w, r, p.inquiry(given))

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/muster-search/muster/distributor/internal/door"
 	"github.com/muster-search/muster/internal/weburl"
@@ -52,6 +53,7 @@ func readClick(w http.ResponseWriter, r *http.Request) (door.Parameters, error) 
 	if err != nil {
 		return nil, err
 	}
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(time.Minute)) // Every connection of the server can have one.
 	r.Body, r.URL.RawQuery = http.MaxBytesReader(w, r.Body, maxClickBody), ""
 	p := door.Parameters{}
 	switch kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); {

@@ -125,6 +125,10 @@ func TestEveryFormOfTheConsole(t *testing.T) {
 	if _, page := o.Get("/search?affiliate=zoo.gov"); !strings.Contains(page, "Buscar en Zoo Dos") {
 		t.Errorf("the results page is %s", page)
 	}
+	o.send(zoo+"/results-page", "action=save&no_logo=on", 200, "Saved")
+	if code, _ := o.Get("/search/logo?affiliate=zoo.gov"); code != http.StatusNotFound {
+		t.Errorf("the logo that was removed has the status %d", code)
+	}
 
 	droplet := o.Shards()[0].Droplets[0]
 	o.send("droplets", "action=move&domain=zoo.gov&to=nowhere&from="+droplet, 400, "there is no droplet")
