@@ -20,4 +20,3 @@ func Droplets(snapshot *catalog.Snapshot, grace time.Duration) []placement.Dropl
 	}
 	return droplets
 }
-
