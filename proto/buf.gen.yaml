@@ -1,16 +1,16 @@
 version: v2
 plugins:
-  - local: [go, tool, protoc-gen-go]
+  - local: protoc-gen-go
     out: .
     opt: module=github.com/muster-search/muster
-  - local: [go, tool, protoc-gen-go-grpc]
+  - local: protoc-gen-go-grpc
     out: .
     opt: module=github.com/muster-search/muster
-  - local: [go, tool, protoc-gen-grpc-gateway]
+  - local: protoc-gen-grpc-gateway
     strategy: all
     out: distributor/internal/gateway
     opt: [paths=source_relative, standalone=true, grpc_api_configuration=proto/routes.yaml]
-  - local: [go, tool, protoc-gen-openapiv2]
+  - local: protoc-gen-openapiv2
     strategy: all
     out: distributor/internal/gateway
     exclude_types: [muster.cluster.v1]
